@@ -3,7 +3,6 @@
 import gzip
 import os
 import re
-import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +12,9 @@ from reading import TRACES, V100
 
 import opscope
 from opscope import _core
+
+sys.path.append(str(Path(__file__).parents[1] / "tests" / "python"))
+from support import run_job
 
 HTA = """
 import sys, time
@@ -80,22 +82,7 @@ def jobs(scratch: Path) -> Iterator[Row]:
     times = [process_seconds([OPSCOPE, "summary", folder], 3) for folder in (few, many)]
     yield Row("`summary` of 1,024 small ranks", times[1], "of 128", times[0], share=8 * 1.2)
 
-    script = Path(__file__).parents[1] / "tests/python/ddp_job.py"
-    torchrun = [
-        sys.executable,
-        "-m",
-        "torch.distributed.run",
-        "--standalone",
-        "--local-addr=127.0.0.1",
-        "--nproc-per-node=4",
-    ]
-    subprocess.run(
-        [*torchrun, script],
-        cwd=scratch,
-        env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"},
-        capture_output=True,
-        check=True,
-    )
+    run_job("ddp_job.py", 4, scratch)
     # The ranks shared one clock, so any offset is an error.
     errors = [abs(row["offset_ns"]) for run in scratch.glob("*-*") for row in opscope.load(run).clocks()]
     yield Row(

@@ -11,7 +11,7 @@ from collections import defaultdict
 from typing import Any
 
 from . import _core
-from .results import needing
+from ._extras import needing
 from .trace import Trace, load
 
 _BAD_INPUT = 2

@@ -21,7 +21,7 @@ class Questions:
 
 def _add_analysis(name: str, help_text: str, compares: bool, options: list[tuple[str, str, str]]) -> None:
     method = python_name(name)
-    own = [option for option, _, _ in options]
+    own = {option: kind for option, kind, _ in options}
     in_order = ["new"] * compares + [python_name(option) for option in own]
 
     def analysis(self: Questions, /, *values: object, capture: object = None, **given: object) -> Result:
@@ -31,7 +31,7 @@ def _add_analysis(name: str, help_text: str, compares: bool, options: list[tuple
         new = given.pop("new", None) if compares else None
         if compares and new is None:
             raise TypeError(f"{method}() needs the new run, to hold against this one")
-        return self._answer(name, as_arguments(method, own + FILTERS, given), new, capture)
+        return self._answer(name, as_arguments(method, {**own, **FILTERS}, given), new, capture)
 
     lines = [
         f"{python_name(option)}: {about}{f' ({value})' if '|' in value else ''}"

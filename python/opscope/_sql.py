@@ -7,7 +7,8 @@ from collections.abc import Callable
 from typing import Any
 
 from . import _core
-from .results import Note, Result, needing
+from ._extras import needing
+from .results import Note, Result
 
 _MODEL_TABLES = ("events", "calls", "work", "args")
 _INTEGERS = re.compile("U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER")

@@ -6,27 +6,26 @@ import contextlib
 import html
 import importlib.metadata
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import weakref
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
 
-from ._files import LocalFiles
-
-if TYPE_CHECKING:
-    from .trace import Trace
+#: Writes traces into a folder: a recording, a selection or a remote trace has no files for the server.
+Save = Callable[[str], None]
 
 
 class View:
     """A running server. A notebook shows its page. It stops with `close()`, or with this process."""
 
-    def __init__(self, trace: Trace, port: int, height: int, browser: bool | None) -> None:
+    def __init__(self, traces: Sequence[str] | Save, port: int, height: int, browser: bool | None) -> None:
         self._height = height
         with contextlib.ExitStack() as stack:
             words = ["view", "port", str(port), "until-input-ends", ""]
             words += ["browser", ""] * ("ipykernel" not in sys.modules if browser is None else browser)
-            for path in _paths_of(trace, stack):
+            for path in [_saved(traces, stack)] if callable(traces) else traces:
                 words += ["path", path]
             # In a session of its own, it survives the interrupt of a notebook's cell.
             server = stack.enter_context(
@@ -65,6 +64,16 @@ class View:
         )
 
 
+def _saved(save: Save, stack: contextlib.ExitStack) -> str:
+    # A TemporaryDirectory would be removed by any forked child that exits.
+    scratch = tempfile.mkdtemp(prefix="opscope-")
+    stack.callback(shutil.rmtree, scratch, ignore_errors=True)
+    folder = os.path.join(scratch, "trace")
+    os.mkdir(folder)
+    save(folder)
+    return folder
+
+
 def _close_in(owner: int, stack: contextlib.ExitStack) -> None:
     """A forked child that exits must leave its parent's server alone."""
     if os.getpid() == owner:
@@ -74,17 +83,3 @@ def _close_in(owner: int, stack: contextlib.ExitStack) -> None:
 def _program() -> str:
     files = importlib.metadata.files("opscope") or []
     return str(next(file for file in files if file.name == "opscope-view").locate())
-
-
-def _paths_of(trace: Trace, stack: contextlib.ExitStack) -> tuple[str, ...]:
-    """Its own files if it has any. A recording, a selection or a remote trace is saved for the server."""
-    files = trace._files
-    if isinstance(files, LocalFiles) and files.paths and all(map(os.path.exists, files.paths)):
-        return files.paths
-    folder = os.path.join(stack.enter_context(tempfile.TemporaryDirectory(prefix="opscope-")), "trace")
-    os.mkdir(folder)
-    whole = type(trace)(trace._job)
-    for row in whole._listing:
-        rank, window = row["rank"], row.get("window", 0)
-        whole.select(rank=rank, window=window).save(f"{folder}/rank{rank}.window{window}.opscope")
-    return (folder,)

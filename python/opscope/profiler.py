@@ -8,15 +8,16 @@ import socket
 import time
 import warnings
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
 from types import TracebackType
 from typing import Any
 
 from torch.profiler import ProfilerAction, ProfilerActivity, record_function, schedule
 
 from . import _core
+from ._record.background import BackgroundWriter
+from ._record.choosing import choose_settings, supported_activities
 from ._record.recording import Recording
-from ._record.settings import Settings, Source, supported_activities
+from ._record.settings import Source
 from .averages import EventList, stack_lines
 from .trace import Path, Trace
 
@@ -83,7 +84,7 @@ class profile:
         for name, value in refused.items():
             if value is not None:
                 raise NotImplementedError(f"opscope.profile does not honour {name}")
-        self._settings = Settings.of(
+        self._settings = choose_settings(
             activities,
             source,
             record_shapes=record_shapes,
@@ -105,8 +106,7 @@ class profile:
         self._step_range: record_function | None = None
         self._cycles: list[Trace] = []
         self._metadata: dict[str, str] = {}
-        self._writer: ThreadPoolExecutor | None = None
-        self._writes: list[Future[None]] = []
+        self._writer = BackgroundWriter()
 
     def __enter__(self) -> profile:
         self.start()
@@ -135,10 +135,7 @@ class profile:
         if self._is_started:
             self._is_started = False
             self._move(self.current_action, None)
-        if self._writer is not None:
-            self._writer.shutdown()
-            self._writer = None
-        self._report_failed_writes()
+        self._writer.finish()
 
     def _move(self, before: ProfilerAction, after: ProfilerAction | None) -> None:
         if self._step_range is not None:
@@ -237,20 +234,6 @@ class profile:
         """Writes the last cycle in the format that the extension names, such as `.opscope`."""
         self.trace.save(path)
 
-    def _write_later(self, write: Callable[[], None]) -> None:
-        self._report_failed_writes()
-        # Each trace that waits is held in memory, so a slow disk must slow the recording down.
-        for earlier in self._writes[:-1]:
-            earlier.exception()
-        self._writer = self._writer or ThreadPoolExecutor(1, "opscope-writer")
-        self._writes.append(self._writer.submit(write))
-
-    def _report_failed_writes(self) -> None:
-        for write in [write for write in self._writes if write.done()]:
-            self._writes.remove(write)
-            if (error := write.exception()) is not None:
-                warnings.warn(f"opscope could not save a trace: {error}", RuntimeWarning, stacklevel=3)
-
 
 def tensorboard_trace_handler(
     dir_name: Path, worker_name: str | None = None, use_gzip: bool = False
@@ -270,6 +253,6 @@ def tensorboard_trace_handler(
             os.makedirs(folder, exist_ok=True)
             trace.export_chrome_trace(path)
 
-        prof._write_later(write)
+        prof._writer.submit(write)
 
     return handler

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-import contextlib
+import array
+import itertools
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from . import _core
+from ._extras import needing
 
 if TYPE_CHECKING:
     import pandas
@@ -19,14 +21,6 @@ class Note(NamedTuple):
     code: str
     count: int  # type: ignore[assignment]  # The name that the JSON output has; it hides tuple.count.
     message: str
-
-
-@contextlib.contextmanager
-def needing(module: str, extra: str) -> Iterator[None]:
-    try:
-        yield
-    except ImportError as error:
-        raise ImportError(f"This needs {module}: pip install 'opscope[{extra}]'") from error
 
 
 class Table:
@@ -96,18 +90,25 @@ class Table:
         with needing("pyarrow", extra="arrow"):
             import pyarrow as arrow
             from pyarrow import compute
-        texts = arrow.array(self._table.texts(), arrow.large_string())
-        columns = {}
+
+        # Arrow imports pandas when it is first given a Python value, which takes longer than most queries.
+        def of(kind: Any, length: int, *buffers: Any) -> Any:
+            return arrow.Array.from_buffers(kind, length, [None, *map(arrow.py_buffer, buffers)])
+
+        encoded = list(map(str.encode, self._table.texts()))
+        offsets = array.array("q", itertools.accumulate(map(len, encoded), initial=0))
+        texts = of(arrow.large_string(), len(encoded), offsets, b"".join(encoded))
+        null = of(arrow.int64(), 1, array.array("q", [_NULL]))[0]
+        columns = []
         for key, kind in self._types.items():
-            buffers = [None, arrow.py_buffer(self._table.cells(key))]
-            cells = arrow.Array.from_buffers(arrow.int64(), len(self), buffers)
-            cells = compute.if_else(compute.equal(cells, _NULL), None, cells)
+            cells = of(arrow.int64(), len(self), self._table.cells(key))
+            cells = compute.if_else(compute.equal(cells, null), arrow.NA, cells)
             if kind == "text":
                 cells = texts.take(cells)
             elif kind != "int":
                 cells = cells.view(arrow.float64()) if kind == "float" else cells.cast(arrow.bool_())
-            columns[key] = cells
-        return arrow.table(columns)
+            columns.append(cells)
+        return arrow.Table.from_arrays(columns, self.columns)
 
 
 class Result:

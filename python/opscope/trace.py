@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from . import _core
 from ._arguments import FILTERS, Arguments, Duration, as_arguments
-from ._files import Files, LocalFiles, RemoteFiles
+from ._files import Files, LocalFiles
 from ._questions import Questions
 from .results import Note, Result
 
@@ -89,7 +89,15 @@ class Trace(Questions):
         """Serves the browser view. A notebook shows it, `height` pixels high; elsewhere a browser opens."""
         from ._view import View
 
-        return View(self, port, height, browser)
+        paths = self._files.paths if isinstance(self._files, LocalFiles) else ()
+        is_on_disk = paths and all(map(os.path.exists, paths))
+        return View(paths if is_on_disk else self._save_each, port, height, browser)
+
+    def _save_each(self, folder: str) -> None:
+        whole = Trace(self._job)
+        for row in whole._listing:
+            rank, window = row["rank"], row.get("window", 0)
+            whole.select(rank=rank, window=window).save(f"{folder}/rank{rank}.window{window}.opscope")
 
     def sql(self, query: str, **filters: object) -> Result:
         """Runs DuckDB's SQL over `events`, `calls`, `work`, `args`, and tables like `kernels`."""
@@ -141,12 +149,14 @@ def _open(source: object, client: Any, storage_options: dict[str, Any]) -> Trace
         paths = [os.fspath(path) for path in source]
         if client is None and not any("://" in path for path in paths):
             return Trace(LocalFiles(_core.open(paths), tuple(map(os.path.abspath, paths))))
+        from ._remote import RemoteFiles
+
         return Trace(RemoteFiles.at(paths, client, storage_options))
     if isinstance(source, Trace):
         return source
     if isinstance(getattr(type(source), "trace", None), property):
         return load(source.trace)  # type: ignore[attr-defined]
-    from ._record.torch_results import job_of
+    from ._torch_results import job_of
 
     return Trace(job_of(source))
 
@@ -169,9 +179,4 @@ def load(
     if capture is None:
         return trace
     captures = _open(capture, getattr(trace._files, "client", None), storage_options or {})._files
-    # A worker can be sent the list of files, but not the client.
-    return Trace(
-        trace._files.with_captures(
-            captures._replace(client=None) if isinstance(captures, RemoteFiles) else captures
-        )
-    )
+    return Trace(trace._files.with_captures(captures))

@@ -123,6 +123,19 @@ def pretend_built_for(build):
     return module
 
 
+def without_kineto():
+    """This PyTorch has no device tracing of its own, so a bridge gets the CPU in its place."""
+    real = torch.profiler.profile
+    asked = []
+
+    def profile(activities, **options):
+        asked.append(set(activities))
+        return real(activities=[ProfilerActivity.CPU], **options)
+
+    torch.profiler.profile = profile
+    return asked
+
+
 class Double:
     """It changes PyTorch for good, so it needs a process of its own."""
 
@@ -237,3 +250,41 @@ class Double:
         events = self.events_of(path)
         time.sleep(max(0, max(event.end for event in events) - time.monotonic_ns()) / 1e9)
         self.play(events)
+
+
+class Graph:
+    """In place of torch.cuda.CUDAGraph."""
+
+    def __init__(self, double, number):
+        self.double, self.number, self.kernels = double, number, []
+        self.stream = CAPTURING + number
+
+    def capture_begin(self):
+        self.double.call("StreamBeginCapture", stream=self.stream)
+
+    def add(self, kernel):
+        double, node = self.double, self.number + len(self.kernels)
+        self.kernels.append(kernel)
+        double.launch(kernel, stream=self.stream)
+        double.unfinished.pop()
+        if not double.is_hip:
+            double.play([double.event(Kind.node, object=node)])
+
+    def capture_end(self):
+        double, first = self.double, self.number
+        double.call("StreamEndCapture", stream=self.stream, object=first)
+        if double.is_hip:
+            double.call("GraphInstantiateWithFlags", object=-first, original=first)
+        else:
+            nodes = range(first, first + len(self.kernels))
+            double.play([double.event(Kind.clone, object=-node, original=node) for node in nodes])
+
+    def replay(self):
+        double = self.double
+        call = double.call("GraphLaunch", object=-self.number)
+        work = [
+            double.work(call, kernel, delay=10_000 * at, object=-self.number - at)
+            for at, kernel in enumerate(self.kernels)
+        ]
+        double.unfinished += reversed(work)
+        time.sleep(0.001)

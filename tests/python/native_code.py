@@ -4,6 +4,7 @@ import subprocess
 import sysconfig
 from pathlib import Path
 
+import pytest
 from support import ROOT
 
 SITE = Path(sysconfig.get_path("platlib"))
@@ -11,6 +12,7 @@ AMD = SITE / "triton/backends/amd/include"
 NVIDIA = SITE / "nvidia/cu13/include"
 PTI = ROOT / "build/pti/include"
 HEADERS = [ROOT / "src", SITE / "torch/include", AMD, NVIDIA, PTI]
+needs_pti = pytest.mark.skipif(not PTI.is_dir(), reason="needs PTI's headers; see ./dev setup")
 
 
 def build(source, target, *flags):

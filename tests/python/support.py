@@ -1,20 +1,28 @@
-"""Finding the shared traces, and running the installed program."""
+"""Finding the shared traces, running programs, and reading what they give."""
 
+import functools
 import gzip
 import json
+import multiprocessing
+import os
 import subprocess
 import sys
 import textwrap
+import traceback
 from decimal import Decimal
 from pathlib import Path
 
 import pytest
 
+import opscope
 from opscope import _core
 
 ROOT = Path(__file__).parents[2]
 TRACES = ROOT.parent / "shared" / "traces"
 OPSCOPE = str(Path(sys.executable).with_name("opscope"))
+WITH_TEST_MODULES = os.environ | {"PYTHONPATH": os.path.dirname(__file__)}
+#: Keeps the ranks of a job off the network.
+ON_LOOPBACK = {"GLOO_SOCKET_IFNAME": "lo"}
 FIRST_ANALYSES = ("summary", "breakdown", "kernels", "ops", "launches", "steps")
 ANALYSES = tuple(name for name, _, compares, _ in _core.analyses() if not compares)
 COMPARISONS = ("diff", "check")
@@ -85,6 +93,11 @@ def column(rows, key):
     return {row["name"]: row[key] for row in rows}
 
 
+def exported(trace, category):
+    opscope.load(trace).save("exported.json")
+    return [event for event in read_json("exported.json")["traceEvents"] if event.get("cat") == category]
+
+
 def write_script(source, name="script.py"):
     Path(name).write_text(textwrap.dedent(source))
     return [sys.executable, name]
@@ -96,3 +109,39 @@ def run_python(source, status=0, **options):
     )
     assert result.returncode == status, result.stderr
     return result
+
+
+def forked(test):
+    """Runs a test in a process of its own, since a vendor's library cannot be unloaded."""
+
+    @functools.wraps(test)
+    def in_child(**arguments):
+        def body():
+            try:
+                test(**arguments)
+            except BaseException:
+                Path("failure").write_text(traceback.format_exc())
+
+        child = multiprocessing.get_context("fork").Process(target=body)
+        child.start()
+        child.join(120)
+        child.kill()
+        assert not Path("failure").exists(), Path("failure").read_text()
+        assert child.exitcode == 0
+
+    return in_child
+
+
+def torchrun(ranks):
+    """The command, up to its script. It needs `ON_LOOPBACK` in its environment."""
+    local = ["--standalone", "--local-addr=127.0.0.1", f"--nproc-per-node={ranks}"]
+    return [sys.executable, "-m", "torch.distributed.run", *local]
+
+
+def run_job(script, ranks, folder):
+    """One of the scripts beside this file."""
+    command = [*torchrun(ranks), Path(__file__).with_name(script)]
+    options = {"cwd": folder, "env": os.environ | ON_LOOPBACK, "timeout": 300}
+    result = subprocess.run(command, capture_output=True, text=True, check=False, **options)
+    assert result.returncode == 0, result.stderr
+    return folder

@@ -3,35 +3,18 @@
 import os
 import random
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 from paper import Paper, micros
-from support import answer, codes, column, read_json, run, shared
+from support import answer, codes, column, read_json, run, run_job, shared
 
 import opscope
 
 
-def torchrun(script, ranks, folder):
-    launcher = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
-    result = subprocess.run(
-        [*launcher, f"--nproc-per-node={ranks}", Path(__file__).with_name(script)],
-        cwd=folder,
-        env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"},
-        capture_output=True,
-        text=True,
-        timeout=300,
-        check=False,
-    )
-    assert result.returncode == 0, result.stderr
-    return folder
-
-
 @pytest.fixture(scope="module")
 def live_runs(tmp_path_factory):
-    return torchrun("ddp_job.py", 4, tmp_path_factory.mktemp("ddp"))
+    return run_job("ddp_job.py", 4, tmp_path_factory.mktemp("ddp"))
 
 
 @pytest.mark.parametrize("profiler", ["opscope", "torch"])
@@ -76,7 +59,7 @@ def test_planted_clock_offsets_change_no_answer(live_runs):
 
 def test_a_hung_jobs_flight_recordings_name_the_missing_rank():
     os.mkdir("hung")
-    torchrun("hung_job.py", 2, ".")
+    run_job("hung_job.py", 2, ".")
     (hang,) = opscope.load("hung").stragglers()["hang"]
     assert (hang["name"], hang["waiting_ranks"], hang["missing_ranks"]) == ("all_reduce", "0", "1")
     assert "save_checkpoint" in run("summary", "hung").stdout

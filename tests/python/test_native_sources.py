@@ -1,29 +1,34 @@
-"""The native device sources, against doubles of the vendors' libraries, and the real ones with no GPU."""
+"""The native device sources, against doubles of the vendors' libraries."""
 
 import ctypes
-import functools
 import json
-import multiprocessing
 import os
 import threading
 import time
-import traceback
 from pathlib import Path
 
 import pytest
 import torch
-from doubles import CAPTURING, LIBRARIES, Double, Kind, build_doubles, pretend_built_for
-from native_code import NVIDIA, PTI
-from support import TRACES, codes, column, read_json, run, run_python, shared, write_script
+from doubles import LIBRARIES, Double, Graph, Kind, build_doubles, without_kineto
+from native_code import PTI, needs_pti
+from support import (
+    TRACES,
+    WITH_TEST_MODULES,
+    column,
+    exported,
+    forked,
+    run,
+    run_python,
+    shared,
+    write_script,
+)
 
 import opscope
 from opscope import ProfilerActivity
-from opscope._record import doctor, vendors, verify
+from opscope._record import vendors
 from opscope._record.vendors import open_tracer
 
 WITH_SYNCS = ["cupti", "roctracer", "rocprofiler"]
-needs_pti = pytest.mark.skipif(not PTI.is_dir(), reason="needs PTI's headers; see ./dev setup")
-WITH_TEST_MODULES = os.environ | {"PYTHONPATH": os.path.dirname(__file__)}
 ALL = [*WITH_SYNCS, pytest.param("pti", marks=needs_pti)]
 
 
@@ -37,27 +42,6 @@ def folder(tmp_path_factory):
     return made
 
 
-def forked(test):
-    """Runs a test in a process of its own, since a vendor's library cannot be unloaded."""
-
-    @functools.wraps(test)
-    def in_child(**arguments):
-        def body():
-            try:
-                test(**arguments)
-            except BaseException:
-                Path("failure").write_text(traceback.format_exc())
-
-        child = multiprocessing.get_context("fork").Process(target=body)
-        child.start()
-        child.join(120)
-        child.kill()
-        assert not Path("failure").exists(), Path("failure").read_text()
-        assert child.exitcode == 0
-
-    return in_child
-
-
 def native(**options):
     return opscope.profile(source="native", **options)
 
@@ -67,11 +51,6 @@ def notes_of(trace):
     found = {note.code: note for note in opscope.load(trace).notes}
     del found["native_unproven"]
     return found
-
-
-def exported(trace, category):
-    opscope.load(trace).save("exported.json")
-    return [event for event in read_json("exported.json")["traceEvents"] if event.get("cat") == category]
 
 
 def owners(trace):
@@ -257,44 +236,6 @@ def test_syncs_say_what_they_waited_for(name, folder):
     assert producer != consumer
 
 
-class Graph:
-    """In place of torch.cuda.CUDAGraph."""
-
-    def __init__(self, double, number):
-        self.double, self.number, self.kernels = double, number, []
-        self.stream = CAPTURING + number
-
-    def capture_begin(self):
-        self.double.call("StreamBeginCapture", stream=self.stream)
-
-    def add(self, kernel):
-        double, node = self.double, self.number + len(self.kernels)
-        self.kernels.append(kernel)
-        double.launch(kernel, stream=self.stream)
-        double.unfinished.pop()
-        if not double.is_hip:
-            double.play([double.event(Kind.node, object=node)])
-
-    def capture_end(self):
-        double, first = self.double, self.number
-        double.call("StreamEndCapture", stream=self.stream, object=first)
-        if double.is_hip:
-            double.call("GraphInstantiateWithFlags", object=-first, original=first)
-        else:
-            nodes = range(first, first + len(self.kernels))
-            double.play([double.event(Kind.clone, object=-node, original=node) for node in nodes])
-
-    def replay(self):
-        double = self.double
-        call = double.call("GraphLaunch", object=-self.number)
-        work = [
-            double.work(call, kernel, delay=10_000 * at, object=-self.number - at)
-            for at, kernel in enumerate(self.kernels)
-        ]
-        double.unfinished += reversed(work)
-        time.sleep(0.001)
-
-
 @pytest.mark.parametrize("name", WITH_SYNCS)
 @forked
 def test_a_replayed_kernel_keeps_the_operator_and_shapes_of_its_capture(name, folder):
@@ -362,19 +303,6 @@ def test_what_is_lost_is_counted(name, folder):
     }
     assert damage[name] in faults
     assert " answered " in faults
-
-
-def without_kineto():
-    """This PyTorch has no device tracing of its own, so a bridge gets the CPU in its place."""
-    real = torch.profiler.profile
-    asked = []
-
-    def profile(activities, **options):
-        asked.append(set(activities))
-        return real(activities=[ProfilerActivity.CPU], **options)
-
-    torch.profiler.profile = profile
-    return asked
 
 
 @pytest.mark.parametrize(
@@ -514,108 +442,3 @@ def test_rocprofiler_can_take_the_source_as_a_tool_of_its_own(folder):
     ctypes.CDLL(folder / double.library.file).rocprofiler_force_configure(tool.rocprofiler_configure)
     vendors._open.cache_clear()
     check_owners(double, has_pthreads=False)
-
-
-def examined(capsys, also_verify=False):
-    capsys.readouterr()
-    return doctor.examine(also_verify), capsys.readouterr().out
-
-
-@pytest.mark.parametrize(
-    ("build", "library", "answer"),
-    [
-        ("cuda", NVIDIA.parent / "lib/libcupti.so.13", "CUPTI finds no NVIDIA driver or device"),
-        (
-            "cuda",
-            NVIDIA.parents[2] / "triton/backends/nvidia/lib/cupti/libcupti.so.12",
-            "CUPTI finds no NVIDIA",
-        ),
-        pytest.param("xpu", PTI.parent / "lib/libpti_view.so", "PTI finds no Level Zero", marks=needs_pti),
-        ("hip", None, "has not loaded librocprofiler-sdk.so or libroctracer64"),
-    ],
-)
-@forked
-def test_the_real_libraries_have_every_symbol_and_no_device(build, library, answer, capsys):
-    # On a machine that has a GPU, this hides it.
-    os.environ |= {"CUDA_VISIBLE_DEVICES": "", "PTI_ROOT": str(PTI.parent)}
-    if library is not None:
-        ctypes.CDLL(library)
-    pretend_built_for(build)
-    status, printed = examined(capsys)
-    assert (status, f"native: no: {answer}" in printed.replace("this PyTorch ", "")) == (0, True), printed
-
-
-@forked
-def test_doctor_names_the_library_and_fails_a_source_that_misses_work(folder, capsys):
-    Double("cupti", folder)
-    without_kineto()
-    verify.launch_bound_step = lambda device: functools.partial(torch.ones, 1)
-    status, printed = examined(capsys, also_verify=True)
-    assert "native: yes, CUPTI 13." in printed
-    assert str(folder / "libcupti.so.13") in printed
-    assert (status, "FAILED" in printed, "recorded no device work" in printed) == (1, True, True)
-
-
-def test_verify_compares_kernels_and_owners():
-    cuda = opscope.load(shared("step-cuda"))
-    assert verify.differences(cuda, cuda) == []
-    Path("moved.json").write_text(shared("step-cuda").read_text().replace("aten::relu", "aten::gelu"))
-    assert verify.differences(opscope.load("moved.json"), cuda) == [
-        "relu in aten::gelu: 1 native, 0 through PyTorch",
-        "relu in aten::relu: 0 native, 1 through PyTorch",
-    ]
-    assert verify.launch_bound_step("cpu")() > 0
-
-
-@pytest.mark.skipif(torch.accelerator.is_available(), reason="needs a machine with no GPU")
-def test_with_no_device_the_cpu_is_recorded_and_doctor_says_why():
-    assert opscope.supported_activities() == {ProfilerActivity.CPU}
-    with native() as prof:
-        torch.ones(1)
-    assert (codes(prof.trace.notes), column(prof.trace.ops(), "calls")["aten::ones"]) == ([], 1)
-    with pytest.raises(ValueError, match="native or bridge"):
-        opscope.profile(source="cupti")
-    lines = run("doctor", "--verify", status=3).stdout.splitlines()
-    assert "Operators  yes, with opscope's own recorder" in lines
-    assert [line.split()[:2] for line in lines[4:7]] == [["NVIDIA", "no:"], ["AMD", "no:"], ["Intel", "no:"]]
-
-
-@pytest.mark.gpu
-def test_doctor_verifies_the_native_source():
-    assert "passed: the same" in run("doctor", "--verify").stdout
-
-
-@pytest.mark.gpu
-@pytest.mark.parametrize("model", ["cnn", "transformer"])
-def test_a_model_has_torchs_kernels_and_owners(model):
-    script = f"""
-        import models, opscope, torch
-        from opscope._record import verify
-        ours = opscope.profile(source="native")
-        step = models.{model}("xpu" if torch.xpu.is_available() else "cuda")
-        with ours:
-            step()
-        with torch.profiler.profile() as theirs:
-            step()
-        print(verify.differences(ours.trace, opscope.load(theirs)))
-    """
-    assert run_python(script, env=WITH_TEST_MODULES).stdout == "[]\n"
-
-
-@pytest.mark.gpu
-def test_a_real_graph_keeps_its_operator():
-    script = """
-        import opscope, torch
-        prof = opscope.profile(source="native")
-        graph, x = torch.cuda.CUDAGraph(), torch.ones(3, 5, device="cuda")
-        with torch.cuda.graph(graph):
-            x.sin()
-        with prof:
-            graph.replay()
-        prof.save("graph.json")
-    """
-    run_python(script)
-    captured = [
-        (one["args"]["captured op"], one["args"]["captured dims"]) for one in exported("graph.json", "kernel")
-    ]
-    assert ("aten::sin", [[3, 5]]) in captured

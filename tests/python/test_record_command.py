@@ -3,12 +3,11 @@
 import os
 import signal
 import subprocess
-import sys
 import textwrap
 from pathlib import Path
 
 import pytest
-from support import OPSCOPE, codes, column, read_json, run, write_script
+from support import ON_LOOPBACK, OPSCOPE, codes, column, read_json, run, torchrun, write_script
 
 import opscope
 
@@ -180,19 +179,8 @@ def assert_two_ranks(paths):
 
 def test_torchrun_gives_a_file_per_rank():
     script(DISTRIBUTED + "    main()")
-    torchrun = [
-        sys.executable,
-        "-m",
-        "torch.distributed.run",
-        "--standalone",
-        "--local-addr=127.0.0.1",
-        "--nproc-per-node=2",
-        "script.py",
-    ]
-    assert (
-        "Next: opscope view out\n"
-        in run("record", "-o", "out", "--", *torchrun, env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"}).stderr
-    )
+    result = run("record", "-o", "out", "--", *torchrun(2), "script.py", env=os.environ | ON_LOOPBACK)
+    assert "Next: opscope view out\n" in result.stderr
     assert sorted(os.listdir("out")) == ["rank0.opscope", "rank1.opscope"]
     assert_two_ranks("out")
 

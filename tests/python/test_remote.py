@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 import pytest
+from paper import Paper
 from support import OPSCOPE, ROOT, answer, codes, run, shared
 
 import opscope
@@ -145,18 +146,77 @@ def test_an_s3_server(expected, monkeypatch):
         )
 
 
-def test_a_web_server_and_no_secret_in_a_note():
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=shared("nvidia-ranks"))
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+@contextlib.contextmanager
+def serving_files(folder, handler=http.server.SimpleHTTPRequestHandler):
+    with http.server.ThreadingHTTPServer(
+        ("127.0.0.1", 0), functools.partial(handler, directory=folder)
+    ) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        urls = [
-            f"http://127.0.0.1:{server.server_port}/rank-{rank}.json.gz?signature=secret" for rank in range(3)
-        ]
-        result = answer("kernels", *urls)
+        yield f"http://127.0.0.1:{server.server_port}"
         server.shutdown()
+
+
+def test_a_web_server_and_no_secret_in_a_note():
+    with serving_files(shared("nvidia-ranks")) as address:
+        result = answer("kernels", *(f"{address}/rank-{rank}.json.gz?signature=secret" for rank in range(3)))
     assert result["tables"] == answer("kernels", shared("nvidia-ranks"))["tables"]
     assert "unreadable_file" in codes(result["notes"])
     assert "secret" not in str(result)
+
+
+def sources_of(paths):
+    try:
+        return [
+            os.path.relpath(row["source"].removeprefix("file://")) for row in opscope.load(paths).clocks()
+        ]
+    except (OSError, opscope.TraceError) as error:
+        return type(error)
+
+
+@pytest.mark.parametrize(
+    ("paths", "expected"),
+    [
+        (["job"], ["job/a.json", "job/b[1].json", "job/deep/c.json", "job/odd*.json", "job/odder.json"]),
+        (["job/deep/"], ["job/deep/c.json"]),
+        (["job/.old"], ["job/.old/e.json"]),
+        (["job/?.json"], ["job/a.json"]),
+        (["job/[!a]*r.json"], ["job/odder.json"]),
+        (["job/*d*.json"], ["job/odd*.json", "job/odder.json"]),
+        (["job/.*.json"], ["job/.d.json"]),
+        (["job/*/*.json"], ["job/deep/c.json"]),
+        (["job/**/*.json"], ["job/deep/c.json"]),
+        (["job/d*"], ["job/deep/c.json"]),
+        (["job/b[1].json"], ["job/b[1].json"]),
+        (["job/odd*.json"], ["job/odd*.json"]),
+        (["job/a.json", "job/none*"], FileNotFoundError),
+        (["job/a.json", "job/none"], FileNotFoundError),
+        (["empty"], opscope.TraceError),
+    ],
+    ids=str,
+)
+def test_a_path_and_its_url_mean_the_same_files(paths, expected):
+    os.mkdir("empty")
+    names = ["a", "b[1]", "deep/c", "odd*", "odder", ".d", ".old/e"]
+    for rank, name in enumerate(names):
+        Path("job", name).parent.mkdir(parents=True, exist_ok=True)
+        Paper(distributedInfo={"rank": rank}).op("aten::mm", 0, 10).save(f"job/{name}.json")
+    assert sources_of(paths) == expected
+    assert sources_of([f"file://{os.getcwd()}/{path}" for path in paths]) == expected
+
+
+def test_a_capture_is_fetched_once_for_all_ranks_and_questions():
+    fetched = []
+
+    class Handler(http.server.SimpleHTTPRequestHandler):
+        def log_request(self, *_):
+            fetched.append(self.path)
+
+    replay, capture = shared("amd-vllm-graph-replay"), shared("amd-vllm-graph-capture")
+    with serving_files(replay.parent, Handler) as address:
+        trace = opscope.load(3 * [f"{address}/{replay.name}"], capture=f"{address}/{capture.name}")
+        assert list(trace.ops()) == list(opscope.load(replay, capture=capture).ops())
+        trace.kernels()
+    assert (fetched.count(f"/{replay.name}"), fetched.count(f"/{capture.name}")) == (6, 1)
 
 
 @pytest.mark.parametrize(

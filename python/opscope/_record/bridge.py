@@ -13,8 +13,8 @@ import torch
 from torch.profiler import ProfilerActivity
 
 from .. import _core
+from .._torch_results import job_of
 from .settings import Settings
-from .torch_results import job_of
 
 
 def needs_of(all_settings: Iterable[Settings]) -> Settings:

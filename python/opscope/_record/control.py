@@ -9,10 +9,10 @@ from types import FrameType
 from typing import TYPE_CHECKING, Any
 
 from ..trace import Path, Trace
-from . import launched
+from . import adapter, launched
+from .choosing import choose_settings
 from .files import numbered
 from .messages import harmless, say
-from .settings import Settings
 from .stepped import SteppedRecording
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def start(
         return
     if _running is not None and _running.is_ours:
         raise RuntimeError("opscope.start() has been called already")
-    _running = SteppedRecording(Settings.of(activities, all_threads=True, **options), output=output)
+    _running = SteppedRecording(choose_settings(activities, all_threads=True, **options), output=output)
     _running.resume()
 
 
@@ -63,8 +63,9 @@ def toggle_on_signal(
 
     The first goes to `output`, and later ones to numbered files beside it. Call this on the main thread.
     """
-    settings = Settings.of(activities, all_threads=True, **options)
-    settings.prepare()
+    settings = choose_settings(activities, all_threads=True, **options)
+    # It may have to be compiled, which the signal must not wait for.
+    adapter.load()
     output = os.path.abspath(output)
     process = os.getpid()
     recording: SteppedRecording | None = None

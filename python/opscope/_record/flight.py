@@ -15,9 +15,9 @@ from typing import TYPE_CHECKING, Any
 
 from .._arguments import Duration, nanoseconds
 from ..trace import Path
+from .choosing import choose_settings
 from .files import convert_in_place, numbered, split_extension
 from .messages import harmless, say
-from .settings import Settings
 from .stepped import SteppedRecording
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ class flight_recorder:
         self._quiet_until = 0.0
         self._bridge_cut_at = time.monotonic()
         self._is_running = True
-        settings = Settings.of(activities, all_threads=True, **options)
+        settings = choose_settings(activities, all_threads=True, **options)
         self.recording = SteppedRecording(
             settings, keep_last_ns=last_ns, budget_bytes=int(memory_mb * 1e6), on_step=self._after_step
         )
@@ -86,13 +86,9 @@ class flight_recorder:
         """Writes the recent past, by default to `output`, and returns the file's path. Recording goes on."""
         if not self._is_running:
             raise RuntimeError("This flight recorder has been stopped")
-        path = (
-            os.fspath(path)
-            if path is not None
-            else numbered(self.output)
-            if self.output in self.dumps
-            else self.output
-        )
+        if path is None:
+            path = numbered(self.output) if self.output in self.dumps else self.output
+        path = os.fspath(path)
         self.recording.dump(path)
         convert_in_place(path)
         self.dumps.append(path)

@@ -12,11 +12,11 @@ import signal
 import threading
 from typing import Any
 
+from .choosing import choose_settings
 from .files import split_extension
 from .flight import flight_recorder
 from .hooks import wrap
 from .messages import harmless, say
-from .settings import Settings
 from .stepped import SteppedRecording
 from .window_calls import take_window_calls
 
@@ -62,7 +62,7 @@ class Launched:
             )
             self.recording = self._flight.recording
             return
-        settings = Settings.of(None, all_threads=True, **request["options"])
+        settings = choose_settings(None, all_threads=True, **request["options"])
         self.recording = SteppedRecording(settings, output=self.output, on_step=self._after_step)
         self.recording.describe_process_group()
         if self.awaits_ranges:

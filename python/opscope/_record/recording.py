@@ -13,9 +13,9 @@ from collections.abc import Callable
 import torch
 from torch.profiler import ProfilerActivity
 
-from .. import _core, _marker_library
+from .. import _core, _marker_library, _process_group
 from ..trace import Path, Trace
-from . import adapter, frames, process_group
+from . import adapter, frames
 from .files import convert_in_place
 from .hooks import wrap
 from .messages import say
@@ -119,7 +119,7 @@ class Recording:
 
     def describe_process_group(self) -> None:
         # What was learnt stays known after the group is destroyed.
-        self._group |= process_group.describe()
+        self._group |= _process_group.describe()
         if self._group:
             self.set_metadata("distributedInfo", json.dumps(self._group, default=str))
 

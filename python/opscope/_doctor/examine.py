@@ -10,9 +10,10 @@ import torch
 from torch.profiler import ProfilerActivity
 
 from .. import _core
-from . import adapter, verify
-from .settings import open_native_sources, supported_activities
-from .vendors import VENDORS, Vendor, open_tracer
+from .._record import adapter
+from .._record.choosing import open_native_sources, supported_activities
+from .._record.vendors import VENDORS, Vendor, open_tracer
+from . import verify
 
 _DIFFERS, _CANNOT_TELL = 1, 3
 _MOST_DIFFERENCES = 10

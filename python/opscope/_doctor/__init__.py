@@ -4,7 +4,7 @@ import importlib
 import platform
 import sys
 
-from ._core import version
+from .._core import version
 
 
 def main(also_verify: bool) -> int:
@@ -14,6 +14,6 @@ def main(also_verify: bool) -> int:
     except (ImportError, OSError) as error:
         print(f"PyTorch    no: {error}. Traces can be analysed without it; to record, pip install torch")
         return 3 if also_verify else 0
-    from ._record.doctor import examine
+    from .examine import examine
 
     return examine(also_verify)

@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from .. import _core
+from . import _core
 
 _RUNTIME_CALLS = {
     "cuda_runtime": re.compile(r"(cuda|cu|hip)[A-Z]"),
@@ -79,7 +79,7 @@ def _chrome_events(results: Any) -> Iterator[str]:
 
 def job_of(source: Any) -> _core.Job:
     profiler = getattr(source, "profiler", source)
-    if profiler is not None and not hasattr(profiler, "kineto_results"):
+    if source is None or (profiler is not None and not hasattr(profiler, "kineto_results")):
         raise TypeError(
             f"opscope.load takes a path, a list of paths or a finished profiler, not {type(source).__name__}"
         )
@@ -87,13 +87,14 @@ def job_of(source: Any) -> _core.Job:
         raise _core.TraceError(
             "This profiler has not finished a cycle yet: load it after stop(), or in on_trace_ready"
         )
-    from . import process_group
+    # It imports torch, which anyone who has a profiler has done.
+    from . import _process_group
 
     # The name keeps the list from being empty when nothing ran.
     named = json.dumps(
         {"ph": "M", "name": "process_name", "pid": os.getpid(), "tid": 0, "args": {"name": "python"}}
     )
     events = ",\n".join([named, *_chrome_events(profiler.kineto_results)])
-    info = process_group.describe()
+    info = _process_group.describe()
     metadata = f'"distributedInfo":{json.dumps(info, default=str)},' if info else ""
     return _core.load_text(f'{{{metadata}"traceEvents":[{events}]}}', "torch.profiler")
