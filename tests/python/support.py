@@ -21,6 +21,7 @@ ROOT = Path(__file__).parents[2]
 TRACES = ROOT.parent / "shared" / "traces"
 OPSCOPE = str(Path(sys.executable).with_name("opscope"))
 WITH_TEST_MODULES = os.environ | {"PYTHONPATH": os.path.dirname(__file__)}
+ON_PATH = {"PATH": f"{Path(OPSCOPE).parent}:{os.environ['PATH']}"}
 #: Keeps the ranks of a job off the network.
 ON_LOOPBACK = {"GLOO_SOCKET_IFNAME": "lo"}
 FIRST_ANALYSES = ("summary", "breakdown", "kernels", "ops", "launches", "steps")

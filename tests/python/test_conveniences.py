@@ -1,20 +1,20 @@
 """Help, shell completions and type stubs."""
 
-import os
+import pty
 import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from support import OPSCOPE, run
+from manual import VERBS, help_examples
+from support import ON_PATH
 
 
 def test_every_verbs_help_has_an_example():
-    verbs = re.findall(r"^  ([a-z][a-z-]*)  ", run("--help").stdout, re.M)
-    assert {"summary", "what-if", "sql", "record", "view", "doctor"} <= set(verbs)
-    for verb in verbs:
-        assert re.search(rf"^Example: .*opscope {verb}\b", run(verb, "--help").stdout, re.M)
+    assert {"summary", "what-if", "sql", "record", "view", "doctor"} <= set(VERBS)
+    for verb in VERBS:
+        assert f"opscope {verb} " in "".join(help_examples(verb))
 
 
 @pytest.mark.parametrize(
@@ -27,14 +27,39 @@ def test_every_verbs_help_has_an_example():
         ("ops t", ""),
     ],
 )
-def test_completions(typed, offered):
+def test_bash_completes(typed, offered):
     words = f"COMP_WORDS=(opscope {typed}); COMP_CWORD={len(typed.split())}"
     script = f"source <(opscope completions bash); {words}; _opscope; echo ${{COMPREPLY[*]}}"
-    path = f"{Path(OPSCOPE).parent}:{os.environ['PATH']}"
-    result = subprocess.run(
-        ["bash", "-c", script], capture_output=True, text=True, env={"PATH": path}, check=True
-    )
+    result = subprocess.run(["bash", "-c", script], capture_output=True, text=True, env=ON_PATH, check=True)
     assert result.stdout.strip() == offered
+
+
+def test_zsh_completes_what_is_typed_at_its_prompt():
+    typed = {
+        "cr": "critical-path",
+        "what-if t.json --sc": "what-if t.json --scale",
+        "ops --by sh": "ops --by shape",
+        "ops --format m": "ops --format markdown",
+        "ops tr": "ops trace.json",
+    }
+    Path("trace.json").touch()
+    # A comma writes the line down, and clears it.
+    Path(".zshrc").write_text(
+        "autoload -U compinit && compinit -u -D\n"
+        "source <(opscope completions zsh)\n"
+        "keep() { print -r -- $BUFFER >>lines; BUFFER= }\n"
+        "zle -N keep && bindkey -e && bindkey , keep\n"
+    )
+    keyboard, terminal = pty.openpty()
+    with open(keyboard, "wb", buffering=0) as keys, open(terminal, "rb") as tty:
+        keys.write("".join(f"opscope {line}\t," for line in typed).encode() + b"exit\n")
+        environment = ON_PATH | {"ZDOTDIR": ".", "TERM": "dumb"}
+        subprocess.run(
+            ["zsh", "-di"], stdin=tty, env=environment, start_new_session=True, timeout=60, check=True
+        )
+    assert [line.strip() for line in Path("lines").read_text().splitlines()] == [
+        f"opscope {line}" for line in typed.values()
+    ]
 
 
 def test_a_type_checker_knows_each_analysis_and_its_options():

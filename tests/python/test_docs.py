@@ -7,14 +7,12 @@ from pathlib import Path
 
 import pytest
 import samples
+from manual import PAGES, blocks
 from support import ANALYSES, COMPARISONS, ROOT, write_json
 
 import opscope
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-EXAMPLES = [
-    (page.name, code) for page in PAGES for code in re.findall(r"```python\n(.*?)```", page.read_text(), re.S)
-]
+EXAMPLES = [(page, code) for page in PAGES for code in blocks(page, "python")]
 
 
 @pytest.mark.parametrize(("page", "code"), EXAMPLES, ids=[page for page, _ in EXAMPLES])
