@@ -6,7 +6,7 @@ import { isReport } from "./data/source";
 import { Empty, Fault, Loading } from "./parts/states";
 import { isDark, switchTheme } from "./parts/theme";
 import { Tooltip } from "./parts/Tooltip";
-import "./style.css";
+import "./style/index.css";
 import { Timeline } from "./timeline/Timeline";
 import { Analyses } from "./views/Analyses";
 import { Kernels, Modules, Operators } from "./views/Calls";

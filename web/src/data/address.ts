@@ -4,6 +4,9 @@ import { signal } from "@preact/signals";
 
 export type Settings = Record<string, string | number | null | undefined>;
 
+/** A search is part of an address, whose length the server limits. */
+export const LONGEST_SEARCH = 600;
+
 const read = (): Record<string, string> => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 
 export const address = signal(read());

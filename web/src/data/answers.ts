@@ -11,7 +11,7 @@ export interface Answer<Value> {
   isPending: boolean;
 }
 
-export type Cell = string | number | boolean | null;
+type Cell = string | number | boolean | null;
 export type Row = Record<string, Cell | undefined>;
 
 export interface Column {
@@ -94,9 +94,12 @@ export function tableIn(report: Report, name: string): Table {
   return report.tables.find((table) => table.name === name) ?? none;
 }
 
-/** Some of a table's rows, as a table of their own. */
-export function partOf(table: Table, title: string, rows: Row[]): Table {
-  return { ...table, title, rows, total: rows.length, csvLink: undefined };
+/** Some of a table's rows, as a table of their own. With no rows and no `ifEmpty`, it is not shown. */
+export function partOf(table: Table, title: string, rows: Row[], ifEmpty = ""): Table {
+  return { ...table, title, rows, ifEmpty, total: rows.length, csvLink: undefined };
 }
+
+/** Whether a row or an event of this kind ran on a device. */
+export const isWork = (kind: unknown): boolean => ["compute", "comm", "copy", "fill"].includes(String(kind));
 
 export const distinct = <Value>(values: Value[]): Value[] => [...new Set(values)];

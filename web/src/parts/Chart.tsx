@@ -13,7 +13,7 @@ use([BarChart, CustomChart, HeatmapChart, LineChart, ScatterChart]);
 use([GridComponent, LegendPlainComponent, VisualMapContinuousComponent, CanvasRenderer]);
 
 /** What is under the pointer: an item of a series, or else only a place on the first axis. */
-export interface Hit {
+interface Hit {
   series?: number;
   item?: number;
   x: number;

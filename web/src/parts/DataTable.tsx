@@ -1,13 +1,14 @@
 import type { ComponentChildren } from "preact";
 import { useId, useMemo, useRef, useState } from "preact/hooks";
 import { address, change, linkToMoment } from "../data/address";
-import type { Column, Report, Row, Table } from "../data/answers";
+import type { Column, Row, Table } from "../data/answers";
 import { count, formatted, isText } from "../data/units";
+import { arranged, headingOf, shownColumns, widthOf } from "./arranging";
 import { Card } from "./controls";
 import { Empty } from "./states";
 import { useVirtualRows } from "./useVirtualRows";
 
-const ROW_HEIGHT = 28;
+export const ROW_HEIGHT = 28;
 
 interface Props {
   table: Table;
@@ -20,55 +21,6 @@ interface Props {
   tools?: ComponentChildren;
   onPick?: (row: Row) => void;
   isPicked?: (row: Row) => boolean;
-}
-
-function headingOf({ heading, key }: Column): string {
-  const words = key
-    .replace(/_(ns|bytes)$/, "")
-    .replaceAll("_", " ")
-    .replace("cpu", "CPU");
-  return heading || words.charAt(0).toUpperCase() + words.slice(1);
-}
-
-function shownColumns(table: Table, showsAll: boolean, only?: string[]): Column[] {
-  if (showsAll) return table.columns;
-  const filled = table.columns.filter(({ key }) => table.rows.some((row) => row[key] != null));
-  const chosen = filled.filter(({ key, heading }) => (only ? only.includes(key) : heading));
-  return chosen.length ? chosen : filled;
-}
-
-/** A sort key that starts with `-` puts the largest first. */
-function arranged(table: Table, filter: string, sort: string): Row[] {
-  const words = filter.toLowerCase();
-  const texts = table.columns.filter(({ unit }) => isText(unit));
-  const rows = table.rows.filter(
-    (row) =>
-      !words ||
-      texts.some(({ key }) =>
-        String(row[key] ?? "")
-          .toLowerCase()
-          .includes(words),
-      ),
-  );
-  const key = sort.replace(/^-/, "");
-  const direction = key === sort ? 1 : -1;
-  if (!key) return rows;
-  return rows.sort(({ [key]: a }, { [key]: b }) =>
-    a == null || b == null
-      ? Number(a == null) - Number(b == null)
-      : direction * (Number(a > b) - Number(a < b)),
-  );
-}
-
-function widthOf(column: Column, rows: Row[]): string {
-  const heading = headingOf(column).length + 3;
-  if (!isText(column.unit))
-    return `${Math.max(heading, column.unit === "id" ? 7 : /flop|rate/.test(column.unit) ? 14 : 10)}ch`;
-  const longest = Math.max(
-    heading,
-    ...rows.slice(0, 200).map((row) => String(row[column.key] ?? "").length + 3),
-  );
-  return `minmax(${Math.min(longest, 16)}ch, ${Math.min(longest, 70)}fr)`;
 }
 
 function CellOf({ row, column: { key, unit } }: { row: Row; column: Column }) {
@@ -219,43 +171,6 @@ export function DataTable({ table, id = table.name, rows: inSight = 10, only, to
             `. Only ${count(table.rows.length)} are here to sort and filter; the CSV of opscope view or of the command line has all.`}
         </footer>
       )}
-    </Card>
-  );
-}
-
-/** Each table of a report that is meant for people. */
-export function ReportTables({
-  report,
-  except = [],
-  rows,
-}: {
-  report: Report;
-  except?: string[];
-  rows?: number;
-}) {
-  const shown = report.tables.filter(
-    ({ name, columns }) => !except.includes(name) && columns.some(({ heading }) => heading),
-  );
-  return (
-    <>
-      {shown.map((table) =>
-        table.isProse && table.rows.length ? (
-          <Prose table={table} />
-        ) : (
-          <DataTable key={table.name} table={table} rows={rows} />
-        ),
-      )}
-    </>
-  );
-}
-
-function Prose({ table }: { table: Table }) {
-  const columns = shownColumns(table, false);
-  return (
-    <Card title={table.title}>
-      {table.rows.map((row) => (
-        <p>{columns.map(({ key }) => row[key]).join(" ")}</p>
-      ))}
     </Card>
   );
 }

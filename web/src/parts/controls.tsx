@@ -67,10 +67,11 @@ export function Field({ label, setting, hint }: { label: string; setting: string
   );
 }
 
-export function Figures({ figures }: { figures: [string, string][] }) {
+/** Names and their values: as a list, or as large figures side by side. */
+export function Pairs({ pairs, look = "pairs" }: { pairs: [string, string][]; look?: "pairs" | "figures" }) {
   return (
-    <dl class="figures">
-      {figures.map(([name, value]) => (
+    <dl class={look}>
+      {pairs.map(([name, value]) => (
         <div>
           <dt>{name}</dt>
           <dd>{value}</dd>

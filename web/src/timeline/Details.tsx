@@ -1,10 +1,11 @@
 // The panel under the timeline: an event, or the tables of a range.
 
 import { address, linkTo, type Settings } from "../data/address";
-import { useReport } from "../data/answers";
+import { isWork, useReport } from "../data/answers";
 import { isReport } from "../data/source";
 import { count, duration, instant } from "../data/units";
-import { ReportTables } from "../parts/DataTable";
+import { Pairs } from "../parts/controls";
+import { ReportTables } from "../parts/reports";
 import { Awaited } from "../parts/states";
 import type { Rank, Span, Spot } from "./layout";
 
@@ -16,19 +17,6 @@ export interface EventFacts {
   arrows: [Spot, Spot][];
   launched: number;
   deviceTime: number;
-}
-
-function Pairs({ pairs }: { pairs: [string, string][] }) {
-  return (
-    <dl class="pairs">
-      {pairs.map(([name, value]) => (
-        <div>
-          <dt>{name}</dt>
-          <dd>{value}</dd>
-        </div>
-      ))}
-    </dl>
-  );
 }
 
 export function EventDetails({ facts, goTo }: { facts: EventFacts; goTo: (spot: Spot) => void }) {
@@ -58,12 +46,7 @@ export function EventDetails({ facts, goTo }: { facts: EventFacts; goTo: (spot: 
         ))}
       </section>
     );
-  const view =
-    spot.kind === "operator"
-      ? "operators"
-      : ["compute", "comm", "copy", "fill"].includes(spot.kind)
-        ? "kernels"
-        : null;
+  const view = spot.kind === "operator" ? "operators" : isWork(spot.kind) ? "kernels" : null;
   return (
     <div class="event">
       <section aria-label="Event">

@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import { address, change, type Settings } from "../data/address";
+import { LONGEST_SEARCH, address, change, type Settings } from "../data/address";
 import { useAnswer } from "../data/answers";
 import { count } from "../data/units";
 import type { Spot } from "./layout";
@@ -46,7 +46,7 @@ export function Search({ settings, since, goTo }: Props) {
         placeholder="Search events  /"
         aria-label="Search events"
         value={search}
-        maxLength={600}
+        maxLength={LONGEST_SEARCH}
         onInput={(event) => {
           setPlace(undefined);
           change({ search: event.currentTarget.value, critical: null }, true);

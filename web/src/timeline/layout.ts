@@ -59,7 +59,7 @@ export interface Strip {
 
 export const RULER_HEIGHT = 42;
 export const LANE_HEIGHT = 18;
-export const PADDING = 2;
+const PADDING = 2;
 const HEADING_HEIGHT = 24;
 /** A deeper band starts folded. */
 const MOST_OPEN_ROWS = 16;

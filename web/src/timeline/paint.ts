@@ -14,7 +14,7 @@ export interface Marks {
   moment?: number;
 }
 
-export interface Scene extends Marks {
+interface Scene extends Marks {
   outline: Outline;
   strips: Strip[];
   pieces: Pieces;

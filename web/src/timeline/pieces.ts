@@ -5,7 +5,7 @@ import type { Span } from "./layout";
 
 const RECORD_BYTES = 32;
 
-export interface Label {
+interface Label {
   name: string;
   kind: string;
   colour: string;

@@ -12,7 +12,7 @@ const PATIENCE_MILLISECONDS = 14;
 /** Rows this near to the edges are fetched too, so that scrolling finds them ready. */
 const SPARE_PIXELS = 4 * LANE_HEIGHT;
 
-export interface Listeners {
+interface Listeners {
   onMove: (span: Span) => void;
   onFault: (message: string) => void;
 }

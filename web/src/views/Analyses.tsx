@@ -4,9 +4,9 @@ import { address } from "../data/address";
 import { useAnswer, useReport } from "../data/answers";
 import { isReport } from "../data/source";
 import { Field, Menu } from "../parts/controls";
-import { ReportTables } from "../parts/DataTable";
-import { Awaited, Empty, Notes } from "../parts/states";
-import { BasePicker } from "./Diff";
+import { Noted, ReportTables } from "../parts/reports";
+import { Awaited, Empty } from "../parts/states";
+import { BasePicker } from "./Pickers";
 
 interface Option {
   name: string;
@@ -57,14 +57,7 @@ function Chosen({ analysis: { name, help, compares, options } }: { analysis: Ana
       {lacksBase ? (
         <Empty>Choose a base run.</Empty>
       ) : (
-        <Awaited answer={answer}>
-          {(report) => (
-            <>
-              <Notes notes={report.notes} />
-              <ReportTables report={report} rows={14} />
-            </>
-          )}
-        </Awaited>
+        <Noted answer={answer}>{(report) => <ReportTables report={report} rows={14} />}</Noted>
       )}
     </>
   );

@@ -1,21 +1,14 @@
 // Operators, kernels and modules: a table, and what is behind the row that is picked.
 
 import type { ComponentChildren } from "preact";
-import { address, change, linkTo, type Settings } from "../data/address";
-import { partOf, tableIn, useReport, type Row, type Table } from "../data/answers";
+import { LONGEST_SEARCH, address, change, linkTo, type Settings } from "../data/address";
+import { isWork, partOf, tableIn, useReport, type Row, type Table } from "../data/answers";
 import { isReport } from "../data/source";
 import { Card, Switch } from "../parts/controls";
-import { DataTable } from "../parts/DataTable";
-import { Awaited, Notes } from "../parts/states";
-
-export const GROUPINGS: [string, string][] = [
-  ["", "Name"],
-  ["shape", "Shape"],
-  ["stack", "Stack"],
-  ["annotation", "Annotation"],
-  ["category", "Category"],
-  ["phase", "Phase"],
-];
+import { DataTable, ROW_HEIGHT } from "../parts/DataTable";
+import { Noted } from "../parts/reports";
+import { Awaited } from "../parts/states";
+import { GROUPINGS } from "./Pickers";
 
 const TREE_SUMS = ["calls", "cpu_total_ns", "device_total_ns"];
 const TREE_COLUMNS = ["name", "kind", ...TREE_SUMS];
@@ -35,10 +28,9 @@ function byName(rows: Row[]): Row[] {
 /** The places of a name in the call tree: what is above them, and what is below. */
 function Neighbours({ name }: { name: string }) {
   const open = (row: Row) => {
-    const isWork = ["compute", "comm", "copy", "fill"].includes(String(row.kind));
-    const isListed = isWork || row.kind === "operator" || row.kind === "annotation";
+    const isListed = isWork(row.kind) || row.kind === "operator" || row.kind === "annotation";
     location.hash = isListed
-      ? linkTo(isWork ? "kernels" : "operators", { pick: String(row.name) })
+      ? linkTo(isWork(row.kind) ? "kernels" : "operators", { pick: String(row.name) })
       : linkTo("flame", { focus: Number(row.id) });
   };
   return (
@@ -62,7 +54,7 @@ function Neighbours({ name }: { name: string }) {
         const list = (id: string, title: string, rows: Row[]) => (
           <DataTable
             id={id}
-            table={{ ...partOf(tree, title + cut, byName(rows)), ifEmpty: "" }}
+            table={partOf(tree, title + cut, byName(rows))}
             only={TREE_COLUMNS}
             rows={6}
             onPick={open}
@@ -85,7 +77,7 @@ function Grouped({ name, by, column }: { name: string; by: string; column: strin
       {(report) => {
         const all = tableIn(report, "ops");
         const rows = all.rows.filter((row) => row.name === name && row[column]);
-        const table = { ...partOf(all, `By ${by}`, rows), ifEmpty: "" };
+        const table = partOf(all, `By ${by}`, rows);
         return (
           <DataTable
             id={by}
@@ -112,12 +104,11 @@ function Drill({ analysis, options, tools, namesEvents, behind }: Props) {
   const { pick } = address.value;
   const retitled = (table: Table) =>
     options?.by === "module" ? { ...table, title: table.title.replace("Operators", "Modules") } : table;
-  const fitting = Math.max(8, Math.floor((innerHeight - 240) / 28));
+  const fitting = Math.max(8, Math.floor((innerHeight - 240) / ROW_HEIGHT));
   return (
-    <Awaited answer={useReport(analysis, options)}>
+    <Noted answer={useReport(analysis, options)}>
       {(report) => (
         <>
-          <Notes notes={report.notes} />
           <DataTable
             table={retitled(tableIn(report, analysis))}
             rows={pick ? 8 : fitting}
@@ -134,7 +125,9 @@ function Drill({ analysis, options, tools, namesEvents, behind }: Props) {
                     {namesEvents && !isReport && (
                       <a
                         class="button"
-                        href={linkTo("timeline", { search: pick.slice(0, 600).replace(/\*$/, "") })}
+                        href={linkTo("timeline", {
+                          search: pick.slice(0, LONGEST_SEARCH).replace(/\*$/, ""),
+                        })}
                       >
                         Find on the timeline
                       </a>
@@ -148,7 +141,7 @@ function Drill({ analysis, options, tools, namesEvents, behind }: Props) {
           )}
         </>
       )}
-    </Awaited>
+    </Noted>
   );
 }
 
@@ -182,7 +175,7 @@ export function Modules() {
       <>
         <DataTable
           id="inside"
-          table={{ ...partOf(table, "The modules inside it", rows), ifEmpty: "" }}
+          table={partOf(table, "The modules inside it", rows)}
           onPick={(row) => change({ pick: String(row.name) })}
         />
         <Neighbours name={`nn.Module: ${name.split("/").at(-1)?.replace(/_\d+$/, "")}`} />

@@ -3,12 +3,12 @@ import { tableIn, useReport, type Row } from "../data/answers";
 import { currentRun } from "../data/runs";
 import { duration } from "../data/units";
 import { Chart, GRID, axisIn } from "../parts/Chart";
-import { Card, Menu, Switch } from "../parts/controls";
-import { DataTable, ReportTables } from "../parts/DataTable";
-import { Awaited, Empty, Notes } from "../parts/states";
+import { Card, Switch } from "../parts/controls";
+import { DataTable } from "../parts/DataTable";
+import { Noted, ReportTables } from "../parts/reports";
+import { Empty } from "../parts/states";
 import { COLOURS } from "../parts/theme";
-import { GROUPINGS } from "./Calls";
-import { runChoices } from "./Pickers";
+import { BasePicker, GROUPINGS, runChoices } from "./Pickers";
 
 function Changes({ rows }: { rows: Row[] }) {
   const bars = (name: string, color: string, sign: number) => ({
@@ -47,10 +47,6 @@ function Changes({ rows }: { rows: Row[] }) {
   );
 }
 
-export function BasePicker() {
-  return <Menu label="Base" setting="base" choices={[["", "Choose a run"], ...runChoices()]} />;
-}
-
 export function Diff() {
   const { base, by } = address.value;
   const answer = useReport(base ? "diff" : null, { base, by });
@@ -68,14 +64,13 @@ export function Diff() {
         <Switch label="Group by" setting="by" choices={[...GROUPINGS, ["module", "Module"]]} />
       </div>
       {base ? (
-        <Awaited answer={answer}>
+        <Noted answer={answer}>
           {(report) => {
             const changed = tableIn(report, "ops")
               .rows.filter((row) => row.delta_ns)
               .slice(0, 10);
             return (
               <>
-                <Notes notes={report.notes} />
                 <DataTable table={tableIn(report, "totals")} />
                 <Card title="The largest changes">
                   {changed.length ? <Changes rows={changed} /> : <Empty>No operator's time changed.</Empty>}
@@ -84,7 +79,7 @@ export function Diff() {
               </>
             );
           }}
-        </Awaited>
+        </Noted>
       ) : (
         <Empty>Choose the earlier run as the base. The run at the top of the page is held against it.</Empty>
       )}

@@ -5,7 +5,8 @@ import { count, duration, formatted } from "../data/units";
 import { Chart } from "../parts/Chart";
 import { Card, KindLegend, Switch } from "../parts/controls";
 import { DataTable } from "../parts/DataTable";
-import { Awaited, Empty, Notes } from "../parts/states";
+import { Noted } from "../parts/reports";
+import { Empty } from "../parts/states";
 import { LABEL_INK, colourOf, inks } from "../parts/theme";
 
 const FRAME_HEIGHT = 21;
@@ -154,10 +155,7 @@ function Tree({ tree }: { tree: Table }) {
         )}
       </Card>
       <DataTable
-        table={{
-          ...partOf(tree, focus ? `Called by ${focus.name_short}` : "The outermost frames", children),
-          ifEmpty: "",
-        }}
+        table={partOf(tree, focus ? `Called by ${focus.name_short}` : "The outermost frames", children)}
         only={["name", "kind", "calls", "cpu_total_ns", "self_cpu_ns", "device_total_ns", "share"]}
         onPick={(row) => change({ focus: Number(row.id) })}
       />
@@ -167,13 +165,8 @@ function Tree({ tree }: { tree: Table }) {
 
 export function Flame() {
   return (
-    <Awaited answer={useReport("tree", { weight: address.value.weight })}>
-      {(report) => (
-        <>
-          <Notes notes={report.notes} />
-          <Tree tree={tableIn(report, "tree")} />
-        </>
-      )}
-    </Awaited>
+    <Noted answer={useReport("tree", { weight: address.value.weight })}>
+      {(report) => <Tree tree={tableIn(report, "tree")} />}
+    </Noted>
   );
 }

@@ -5,7 +5,7 @@ import { duration, formatted } from "../data/units";
 import { Chart, GRID, axisIn } from "../parts/Chart";
 import { Card, Menu } from "../parts/controls";
 import { DataTable } from "../parts/DataTable";
-import { Awaited, Notes } from "../parts/states";
+import { Noted } from "../parts/reports";
 import { COLOURS } from "../parts/theme";
 
 const placeOf = (row: Row) => [row.rank, row.window, row.device].join();
@@ -112,10 +112,7 @@ function Pools({ report }: { report: Report }) {
       </Card>
       <div class="columns">
         <DataTable
-          table={{
-            ...partOf(live, live.title, live.rows.filter(isInPool)),
-            ifEmpty: "Nothing was live then.",
-          }}
+          table={partOf(live, live.title, live.rows.filter(isInPool), "Nothing was live then.")}
           only={["name", "blocks", "live_bytes"]}
           rows={7}
         />
@@ -129,13 +126,8 @@ function Pools({ report }: { report: Report }) {
 export function Memory() {
   const { at } = address.value;
   return (
-    <Awaited answer={useReport("memory", { at: at && `${at}ns` })}>
-      {(report) => (
-        <>
-          <Notes notes={report.notes} />
-          <Pools report={report} />
-        </>
-      )}
-    </Awaited>
+    <Noted answer={useReport("memory", { at: at && `${at}ns` })}>
+      {(report) => <Pools report={report} />}
+    </Noted>
   );
 }

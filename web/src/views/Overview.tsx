@@ -3,7 +3,7 @@ import { linkTo, linkToMoment } from "../data/address";
 import { distinct, tableIn, useReport, type Report, type Row, type Table } from "../data/answers";
 import { duration, formatted } from "../data/units";
 import { Chart, GRID, axisIn } from "../parts/Chart";
-import { Card, Figures } from "../parts/controls";
+import { Card, Pairs } from "../parts/controls";
 import { DataTable } from "../parts/DataTable";
 import { Awaited, Empty, Fault, Loading, Notes } from "../parts/states";
 import { COLOURS } from "../parts/theme";
@@ -197,7 +197,7 @@ export function Overview() {
   );
   return (
     <div class="awaited" aria-busy={answer.isPending}>
-      {summary && <Figures figures={figuresOf(summary)} />}
+      {summary && <Pairs look="figures" pairs={figuresOf(summary)} />}
       {summary && <Notes notes={summary.notes} />}
       <div class="columns">
         <div>

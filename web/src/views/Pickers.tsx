@@ -9,8 +9,21 @@ interface Member {
   file: string;
 }
 
+export const GROUPINGS: [string, string][] = [
+  ["", "Name"],
+  ["shape", "Shape"],
+  ["stack", "Stack"],
+  ["annotation", "Annotation"],
+  ["category", "Category"],
+  ["phase", "Phase"],
+];
+
 export function runChoices(): [string, string][] {
   return (runs.value ?? []).map(({ name, isPart }) => [name, isPart ? `\u2003${name}` : name]);
+}
+
+export function BasePicker() {
+  return <Menu label="Base" setting="base" choices={[["", "Choose a run"], ...runChoices()]} />;
 }
 
 /** The run, its workers, their windows and their steps. */

@@ -3,8 +3,8 @@ import { distinct, tableIn, useReport, type Row } from "../data/answers";
 import { duration } from "../data/units";
 import { Chart, GRID } from "../parts/Chart";
 import { Card, Switch } from "../parts/controls";
-import { ReportTables } from "../parts/DataTable";
-import { Awaited, Empty, Notes } from "../parts/states";
+import { Noted, ReportTables } from "../parts/reports";
+import { Awaited, Empty } from "../parts/states";
 import { inks } from "../parts/theme";
 
 /** From light to dark, so that it reads without colour too. */
@@ -72,12 +72,11 @@ export function Ranks() {
   const collectives = useReport("collectives", { rank: null });
   return (
     <>
-      <Awaited answer={stragglers}>
+      <Noted answer={stragglers}>
         {(report) => {
           const { rows } = tableIn(report, "late_steps");
           return (
             <>
-              <Notes notes={report.notes} />
               <Card
                 title="Ranks by step"
                 tools={
@@ -103,7 +102,7 @@ export function Ranks() {
             </>
           );
         }}
-      </Awaited>
+      </Noted>
       <Awaited answer={collectives}>{(report) => <ReportTables report={report} />}</Awaited>
     </>
   );

@@ -4,8 +4,7 @@ import { isReport } from "../data/source";
 import { duration, formatted } from "../data/units";
 import { Chart, GRID, axisIn } from "../parts/Chart";
 import { Card, Field } from "../parts/controls";
-import { ReportTables } from "../parts/DataTable";
-import { Awaited, Notes } from "../parts/states";
+import { Noted, ReportTables } from "../parts/reports";
 import { COLOURS, inks } from "../parts/theme";
 
 const MARKS = [
@@ -100,13 +99,12 @@ export function Roofline() {
           <Field label="Peak GB/s" setting="gbps" hint="the device's" />
         </div>
       )}
-      <Awaited answer={useReport("roofline", { "peak-tflops": tflops, "peak-gbps": gbps })}>
+      <Noted answer={useReport("roofline", { "peak-tflops": tflops, "peak-gbps": gbps })}>
         {(report) => {
           const all = tableIn(report, "roofline").rows;
           const rows = all.filter((row) => row.flops_per_byte && row.flops_per_s);
           return (
             <>
-              <Notes notes={report.notes} />
               {rows.length > 0 && (
                 <Card title="Roofline">
                   <Plot rows={rows} />
@@ -121,7 +119,7 @@ export function Roofline() {
             </>
           );
         }}
-      </Awaited>
+      </Noted>
     </>
   );
 }
