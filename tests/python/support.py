@@ -94,6 +94,10 @@ def column(rows, key):
     return {row["name"]: row[key] for row in rows}
 
 
+def calls_in(source):
+    return column(opscope.load(source).ops(), "calls")
+
+
 def exported(trace, category):
     opscope.load(trace).save("exported.json")
     return [event for event in read_json("exported.json")["traceEvents"] if event.get("cat") == category]

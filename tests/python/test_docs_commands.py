@@ -134,12 +134,11 @@ def test_a_command_runs(command):
 @pytest.mark.parametrize("mention", mentions())
 def test_a_mention_has_a_real_verb_and_real_options(mention):
     """These stand for many commands, like `opscope view|report PATH... [OPTIONS]`."""
-    verbs = mention.split()[1].replace("ANALYSIS", "ops").split("|")
     options = re.findall(r"(?<![\w-])--?[a-z][\w-]*", mention.partition(" -- ")[0])
-    for verb in verbs:
-        known = re.findall(r"(?m)(?:^  |,)(--?[a-z][\w-]*)", run(*{verb} - set(options), "--help").stdout)
-        assert verb in VERBS + options
-        assert set(options) <= set(known)
+    for verb in mention.split()[1].replace("ANALYSIS", "ops").split("|"):
+        assert verb in [*VERBS, "--help", "--version"]
+        known = re.findall(r"(?m)(?:^  |,)(--?[a-z][\w-]*)", run(verb, "--help").stdout)
+        assert set(options) - {verb} <= set(known)
 
 
 def test_the_readme_shows_what_the_command_prints():
@@ -183,8 +182,11 @@ def test_the_tutorial():
         is_check = command.startswith("opscope check")
         result = shell(command, statuses=[0, 1, 3] if is_check else [0], HF_HUB_OFFLINE="1")
         printed = set(map(wording, (result.stdout + result.stderr).splitlines()))
-        headings = [line for line in shown if not line.startswith(" ")]
-        assert "the median" in result.stdout if is_check else set(map(wording, headings)) <= printed
+        headings = [line for line in shown if not line.startswith(" ") or not re.search(r"\d", line)]
+        if is_check:
+            assert "the median went from" in result.stdout
+        else:
+            assert set(map(wording, headings)) <= printed
     (view,) = [span for span in spans(TUTORIAL) if is_ours(span)]
     check_view(view.split()[2:])
 

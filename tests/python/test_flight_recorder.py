@@ -5,13 +5,9 @@ from pathlib import Path
 
 import pytest
 import torch
-from support import codes, column, read_json, run_python
+from support import calls_in, codes, read_json, run_python
 
 import opscope
-
-
-def calls_in(path):
-    return column(opscope.load(path).ops(), "calls")
 
 
 def wait_for(path):

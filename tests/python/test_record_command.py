@@ -7,7 +7,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from support import ON_LOOPBACK, OPSCOPE, codes, column, read_json, run, torchrun, write_script
+from support import ON_LOOPBACK, OPSCOPE, calls_in, codes, column, read_json, run, torchrun, write_script
 
 import opscope
 
@@ -37,10 +37,6 @@ def record(body, *options, output="t.opscope", status=0):
 
 def steps_of(path="t.opscope"):
     return [row["step"] for row in opscope.load(path).steps()]
-
-
-def calls_of(path="t.opscope"):
-    return column(opscope.load(path).ops(), "calls")
 
 
 def test_a_run_is_recorded_and_left_as_it_is():
@@ -76,7 +72,7 @@ def test_a_run_is_recorded_and_left_as_it_is():
 def test_skip_and_steps_choose_whole_steps():
     record("train(9)", "--skip", 2, "--steps", 3)
     assert steps_of() == [2, 3, 4]
-    assert calls_of()["aten::addmm"] == calls_of()["Optimizer.step#SGD.step"] == 3
+    assert calls_in("t.opscope")["aten::addmm"] == calls_in("t.opscope")["Optimizer.step#SGD.step"] == 3
     assert opscope.load("t.opscope").notes == []
 
 
@@ -102,7 +98,7 @@ def test_steps_contain_the_programs_own_ranges_and_count_one_optimizer():
 def test_duration_ends_the_window():
     record("train(2); time.sleep(3); torch.ones(1).cos(); train(2)", "--skip", 1, "--duration", "1s")
     assert steps_of() == [1]
-    assert "aten::cos" not in calls_of()
+    assert "aten::cos" not in calls_in("t.opscope")
 
 
 @pytest.mark.parametrize(
@@ -115,7 +111,7 @@ def test_duration_ends_the_window():
 def test_the_script_chooses_capture_ranges(start, stop):
     record(f"train(1)\nfor _ in range(2):\n    {start}; train(2); {stop}; train(1)", "--capture-range")
     assert steps_of() == [1, 2, 4, 5]
-    assert calls_of()["aten::addmm"] == 4
+    assert calls_in("t.opscope")["aten::addmm"] == 4
 
 
 def test_a_signal_to_the_launcher_opens_and_closes_the_window():
@@ -152,8 +148,8 @@ def test_a_killed_run_keeps_all_but_its_last_second(death):
             os.kill(os.getpid(), {int(death)})
     """
     assert "was the job killed?" in record(body, output="t.json", status=-death).stderr
-    assert calls_of("t.json")["aten::addmm"] == 50
-    assert calls_of("t.json")["never ends"] == 1
+    assert calls_in("t.json")["aten::addmm"] == 50
+    assert calls_in("t.json")["never ends"] == 1
     assert codes(opscope.load("t.json").notes) == ["truncated"]
 
 
@@ -204,12 +200,12 @@ def test_data_loader_workers_are_left_alone(method):
     """
     assert record(body, "--stacks", "--memory", output="out").stdout == "28\n"
     assert os.listdir("out") == ["trace.opscope"]
-    assert calls_of("out")["enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__"] == 5
+    assert calls_in("out")["enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__"] == 5
 
 
 def test_last_keeps_the_end_of_the_run():
     record("torch.ones(1).cos(); time.sleep(1.5); train(2)", "--last", "500ms")
-    assert "aten::cos" not in calls_of()
+    assert "aten::cos" not in calls_in("t.opscope")
     assert codes(opscope.load("t.opscope").notes) == ["flight_window"]
 
 

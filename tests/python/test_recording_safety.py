@@ -12,15 +12,11 @@ import models
 import pytest
 import torch
 from native_code import SITE, build
-from support import codes, column, read_json, run_python
+from support import WITH_TEST_MODULES, calls_in, codes, read_json, run_python
 
 import opscope
 
 EVERYTHING = {"record_shapes": True, "profile_memory": True, "with_stack": True, "with_flops": True}
-
-
-def calls(source):
-    return column(opscope.load(source).ops(), "calls")
 
 
 def test_results_are_unchanged_and_nothing_is_left_behind():
@@ -38,7 +34,7 @@ def test_results_are_unchanged_and_nothing_is_left_behind():
         del module
         gc.collect()
         assert alive() is None
-    assert calls(prof)["forward"] == 4
+    assert calls_in(prof)["forward"] == 4
     assert len(os.listdir("/proc/self/task")) <= threads
     assert not torch.autograd.profiler._is_profiler_enabled
 
@@ -51,7 +47,7 @@ def test_unusual_inputs():
         sparse = torch.eye(2).to_sparse_csr() @ torch.ones(2, 1)
         many = torch.cat([torch.ones([1] * 60)] * 29) * 1j
     assert (nested[1].sum(), jagged.values().sum(), sparse.sum(), many.numel()) == (6, 10, 2, 29)
-    assert {"aten::cat", "aten::matmul"} < set(calls(prof))
+    assert {"aten::cat", "aten::matmul"} < set(calls_in(prof))
     prof.export_chrome_trace("t.json")
     assert read_json("t.json")["traceEvents"]
 
@@ -64,7 +60,7 @@ def test_an_exception_passes_through_and_what_ran_is_kept():
         opscope.record_function("failing"),
     ):
         torch.mm(torch.ones(2, 3), torch.ones(2, 3))
-    assert calls(prof)["aten::mm"] == calls(prof)["failing"] == 1
+    assert calls_in(prof)["aten::mm"] == calls_in(prof)["failing"] == 1
 
 
 def test_nested_and_overlapping_recordings_each_get_their_own():
@@ -77,7 +73,7 @@ def test_nested_and_overlapping_recordings_each_get_their_own():
     outer.stop()
     x.tan()
     inner.stop()
-    assert (calls(outer), calls(inner)) == (
+    assert (calls_in(outer), calls_in(inner)) == (
         {"aten::sin": 1, "aten::cos": 1},
         {"aten::cos": 1, "aten::tan": 1},
     )
@@ -94,7 +90,7 @@ def test_beside_torch_profiler_both_see_the_operators(ours_outside):
             x.cos()
         x.tan()
     assert {row.key: row.cpu_memory_usage for row in theirs.key_averages()}["aten::cos"] == 4
-    assert calls(ours)["aten::cos"] == 1
+    assert calls_in(ours)["aten::cos"] == 1
     assert codes(ours.trace.notes) == ["other_profiler"]
     assert {row.key: row.cpu_memory_usage for row in outer.key_averages()}["aten::tan"] == 4
 
@@ -103,7 +99,7 @@ def test_another_python_profiler_keeps_its_hook():
     with cProfile.Profile() as python_profiler, opscope.profile(with_stack=True) as prof:
         torch.ones(1)
     assert any("ones" in str(entry.code) for entry in python_profiler.getstats())
-    assert "aten::ones" in calls(prof)
+    assert "aten::ones" in calls_in(prof)
 
 
 def test_a_recording_may_be_stopped_from_another_thread():
@@ -116,7 +112,7 @@ def test_a_recording_may_be_stopped_from_another_thread():
     for api in (opscope, torch.profiler):
         with api.profile() as second:
             torch.ones(1)
-        assert calls(second) == calls(first)
+        assert calls_in(second) == calls_in(first)
 
 
 def test_start_and_stop_record_every_thread_to_a_file():
@@ -128,8 +124,8 @@ def test_start_and_stop_record_every_thread_to_a_file():
         thread.join()
     step(), step()
     trace = opscope.stop()
-    assert calls(trace) == calls("t.opscope")
-    assert calls(trace)["aten::arange"] == 40
+    assert calls_in(trace) == calls_in("t.opscope")
+    assert calls_in(trace)["aten::arange"] == 40
     assert [row["step"] for row in trace.steps()] == [0, 1]
 
 
@@ -141,7 +137,7 @@ def test_a_signal_toggles_recording():
         signal.raise_signal(signal.SIGUSR2)
         operator()
     signal.signal(signal.SIGUSR2, earlier)
-    assert (calls("t.opscope"), calls("t-2.opscope")) == ({"aten::sin": 1}, {"aten::tan": 1})
+    assert (calls_in("t.opscope"), calls_in("t-2.opscope")) == ({"aten::sin": 1}, {"aten::tan": 1})
 
 
 @pytest.mark.parametrize("through_bridge", [False, True])
@@ -160,8 +156,8 @@ def test_a_forked_child_exits_and_does_not_spoil_the_file(through_bridge, tmp_pa
                     sys.exit(3)
                 assert os.waitstatus_to_exitcode(os.wait()[1]) == 3
     """)
-    assert calls("t.opscope")["aten::ones"] == 5
-    assert "aten::zeros" not in calls("t.opscope")
+    assert calls_in("t.opscope")["aten::ones"] == 5
+    assert "aten::zeros" not in calls_in("t.opscope")
     assert codes(opscope.load("t.opscope").notes) == (["bridge_only"] if through_bridge else [])
 
 
@@ -179,7 +175,7 @@ def test_a_full_disk_costs_only_the_rest_of_the_recording():
     """)
     assert result.stdout == "100000.0\n"
     assert "could not be kept" in result.stderr
-    assert "aten::sin" in calls("t.opscope")
+    assert "aten::sin" in calls_in("t.opscope")
     assert codes(opscope.load("t.opscope").notes) == ["truncated"]
 
 
@@ -211,8 +207,8 @@ def test_without_an_adapter_the_bridge_takes_over(compiler, reason, tmp_path):
                 assert [note.code for note in prof.trace.notes] == ["bridge_only"]
         assert tables[0] == tables[1] and len(tables[0]) > 50
     """
-    variables = {"CXX": compiler, "XDG_CACHE_HOME": str(tmp_path), "PYTHONPATH": os.path.dirname(__file__)}
-    assert reason in run_python(script, env=os.environ | variables).stderr
+    variables = {"CXX": compiler, "XDG_CACHE_HOME": str(tmp_path)}
+    assert reason in run_python(script, env=WITH_TEST_MODULES | variables).stderr
 
 
 def test_collectives_carry_their_sizes_and_groups():
