@@ -155,9 +155,13 @@ class FunctionEvent(FunctionEventAvg):
 
 
 class EventList(list[FunctionEventAvg]):
-    def __init__(self, events: Iterable[FunctionEventAvg], job: _core.Job) -> None:
+    def __init__(self, events: Iterable[FunctionEventAvg], job: _core.Job | None = None) -> None:
         super().__init__(events)
         self._job = job
+
+    def __reduce__(self) -> tuple[type[EventList], tuple[list[FunctionEventAvg]]]:
+        """Ranks send their rows to one another. The trace stays behind."""
+        return EventList, (list(self),)
 
     @property
     def self_cpu_time_total(self) -> float:
@@ -167,6 +171,8 @@ class EventList(list[FunctionEventAvg]):
         return functools.reduce(FunctionEventAvg.add, self, FunctionEventAvg("Total"))
 
     def key_averages(self, group_by_input_shapes: bool = False, group_by_stack_n: int = 0) -> EventList:
+        if self._job is None:
+            raise RuntimeError("A copy has only its rows: call key_averages() before copying or pickling")
         return averages_of(self._job, group_by_input_shapes, group_by_stack_n)
 
     def table(

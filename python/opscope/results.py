@@ -130,11 +130,18 @@ class Result:
             raise KeyError(f"there is no table {name!r}; there are {', '.join(self.tables)}")
         return self.tables[name]
 
+    @property
+    def columns(self) -> list[str]:
+        return self[self._main].columns
+
     def __len__(self) -> int:
         return len(self[self._main])
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         return iter(self[self._main])
+
+    def to_dict(self, table: str | None = None) -> dict[str, list[Any]]:
+        return self[table or self._main].to_dict()
 
     def to_pandas(self, table: str | None = None) -> pandas.DataFrame:
         return self[table or self._main].to_pandas()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from . import _core
@@ -145,8 +145,10 @@ class Trace(Questions):
 def _open(source: object, client: Any, storage_options: dict[str, Any]) -> Trace:
     if isinstance(source, str | os.PathLike):
         source = [source]
-    if isinstance(source, list | tuple) and source:
+    if isinstance(source, Iterable):
         paths = [os.fspath(path) for path in source]
+        if not paths:
+            raise _core.TraceError("the list of paths is empty")
         if client is None and not any("://" in path for path in paths):
             return Trace(LocalFiles(_core.open(paths), tuple(map(os.path.abspath, paths))))
         from ._remote import RemoteFiles

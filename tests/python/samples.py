@@ -1,4 +1,4 @@
-"""Small traces, written by hand."""
+"""Small synthetic traces."""
 
 
 def event(category, name, start, length, pid=10, tid=10, **args):

@@ -3,6 +3,7 @@
 import collections
 import gc
 import json
+import pickle
 import re
 import threading
 import warnings
@@ -255,6 +256,16 @@ def test_events_form_torchs_tree():
     assert all(
         event.time_range.elapsed_us() == pytest.approx(event.cpu_time_total) for event in ours.events()
     )
+
+
+def test_averages_can_be_pickled_and_totalled_as_torchs_can():
+    step = models.cnn()
+    ours, theirs = (recorded(api, step).key_averages() for api in BOTH)
+    sent = pickle.loads(pickle.dumps(ours))
+    assert sent.table() == ours.table()
+    assert sent.total_average().count == sum(row.count for row in theirs)
+    with pytest.raises(RuntimeError, match="only its rows"):
+        sent.key_averages()
 
 
 def test_stacks_are_torchs():

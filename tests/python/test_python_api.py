@@ -2,6 +2,7 @@
 
 import os
 import re
+from pathlib import Path
 
 import numpy
 import pytest
@@ -44,6 +45,13 @@ def test_a_value_that_would_be_misread_is_refused(job):
         job.steps(rank=[])
     with pytest.raises(TypeError, match="as text"):
         job.ops(name=re.compile("Step"))
+
+
+def test_any_iterable_of_paths_loads_and_a_result_acts_as_its_table(job):
+    steps = opscope.load(Path("job").glob("[01].json")).steps(step=2)
+    assert (steps.columns[:2], steps.to_dict()["rank"]) == (["rank", "step"], [0, 1])
+    with pytest.raises(opscope.TraceError, match="empty"):
+        opscope.load(Path("job").glob("*.gz"))
 
 
 def test_a_query_or_a_wrong_source_imports_neither_pandas_nor_torch(job):

@@ -7,6 +7,7 @@ import os
 import signal
 import threading
 import weakref
+from pathlib import Path
 
 import models
 import pytest
@@ -127,6 +128,15 @@ def test_start_and_stop_record_every_thread_to_a_file():
     assert calls_in(trace) == calls_in("t.opscope")
     assert calls_in(trace)["aten::arange"] == 40
     assert [row["step"] for row in trace.steps()] == [0, 1]
+
+
+@pytest.mark.parametrize("output", ["t.json.gz", "t.pftrace", "t.folded"])
+def test_stop_gives_the_trace_whatever_the_files_format(output):
+    x = torch.ones(1)
+    opscope.start(output)
+    x.sin()
+    assert calls_in(opscope.stop()) == {"aten::sin": 1}
+    assert b"OPSCOPE" not in Path(output).read_bytes()[:8]
 
 
 def test_a_signal_toggles_recording():

@@ -24,7 +24,14 @@ def numbered(path: str, reason: str = "") -> str:
     return next(name for name in names if not os.path.exists(name))
 
 
-def convert_in_place(path: str) -> None:
-    """A recording is written as .opscope, under its final name. This gives it the format of that name."""
-    if _core.format_of_path(path) and not path.endswith(".opscope"):
-        _core.load_recording(path).write(path, "", "")
+def convert_in_place(path: str) -> _core.Job | None:
+    """A recording is written as .opscope, under its final name. This gives it the format of that name.
+
+    Returns the trace if that format cannot be read back.
+    """
+    format_name = _core.format_of_path(path)
+    if not format_name or path.endswith(".opscope"):
+        return None
+    job = _core.load_recording(path)
+    job.write(path, "", "")
+    return None if format_name in ("chrome", "opscope") else job

@@ -222,13 +222,14 @@ class Recording:
                 self._job = self._session.finish()
             return self._job
 
-    def _close_file(self, output: str) -> Callable[[], _core.Job]:
+    def _close_file(self, output: str) -> _core.Job | Callable[[], _core.Job]:
         failures = [note.message for note in Trace(self._finish).notes if note.code == "write_failed"]
         for message in failures:
             say(message)
         if not failures and os.path.exists(output):
             try:
-                convert_in_place(output)
+                if (job := convert_in_place(output)) is not None:
+                    return job
             except (OSError, _core.TraceError) as error:
                 say(f"{output} stays in the .opscope format: {error}")
         return lambda: _core.load([output])
