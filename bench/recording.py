@@ -1,9 +1,13 @@
 """Recording, beside torch.profiler."""
 
 import contextlib
+import ctypes
+import dataclasses
+import functools
 import statistics
 import subprocess
 import sys
+import sysconfig
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -13,7 +17,8 @@ import torch
 from figures import Row, run_measured, seconds
 
 import opscope
-from opscope._record import verify
+from opscope._doctor import verify
+from opscope._record import adapter
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "examples"))
 from resnet18 import resnet18
@@ -29,6 +34,24 @@ def add(count: int) -> float:
     for _ in range(count):
         function(a, b)
     return (time.perf_counter() - start) / count
+
+
+@functools.cache
+def floor_library() -> ctypes.PyDLL:
+    arguments = [*adapter.LIBRARY.arguments, f"-I{sysconfig.get_path('include')}"]
+    source = str(Path(__file__).with_name("floor.cpp").resolve())
+    return dataclasses.replace(adapter.LIBRARY, title="the floor", source=source, arguments=arguments).load(
+        ctypes.PyDLL
+    )
+
+
+@contextlib.contextmanager
+def floor(
+    record_shapes: bool = False, profile_memory: bool = False, with_stack: bool = False
+) -> Iterator[None]:
+    floor_library().start(record_shapes, profile_memory, with_stack)
+    yield
+    floor_library().stop()
 
 
 def added_costs(work: Callable[[], float], rounds: int, *contexts: Callable[[], Any]) -> list[float]:

@@ -44,7 +44,8 @@ add_custom_command(
 install(FILES "${CMAKE_BINARY_DIR}/_questions.pyi" DESTINATION opscope)
 install(TARGETS opscope DESTINATION "${SKBUILD_SCRIPTS_DIR}")
 # These are compiled on first use, against the user's torch, ROCm or PTI.
-foreach(file IN ITEMS torch/interface.h torch/adapter/adapter.cpp loaded_library.h device/interface.h device/vendor.h)
+foreach(file IN ITEMS records.h appender.h switchboard.h torch/interface.h torch/adapter/adapter.cpp
+                      loaded_library.h device/interface.h device/vendor.h)
   cmake_path(GET file PARENT_PATH folder)
   install(FILES src/record/${file} DESTINATION opscope/sources/record/${folder})
 endforeach()

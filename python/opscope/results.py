@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import array
-import itertools
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -95,9 +94,8 @@ class Table:
         def of(kind: Any, length: int, *buffers: Any) -> Any:
             return arrow.Array.from_buffers(kind, length, [None, *map(arrow.py_buffer, buffers)])
 
-        encoded = list(map(str.encode, self._table.texts()))
-        offsets = array.array("q", itertools.accumulate(map(len, encoded), initial=0))
-        texts = of(arrow.large_string(), len(encoded), offsets, b"".join(encoded))
+        offsets, joined = self._table.joined_texts()
+        texts = of(arrow.large_string(), len(offsets) // 8 - 1, offsets, joined)
         null = of(arrow.int64(), 1, array.array("q", [_NULL]))[0]
         columns = []
         for key, kind in self._types.items():

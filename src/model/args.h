@@ -3,6 +3,7 @@
 #include <protozero/varint.hpp>
 
 #include <cstdint>
+#include <initializer_list>
 #include <string_view>
 
 #include "model/column.h"
@@ -32,6 +33,16 @@ struct Arg {
   bool is_integer() const { return json.empty(); }
 };
 
+inline void append_varint(Bytes& out, std::uint64_t value) {
+  out.reserve(out.size() + protozero::max_varint_length);
+  out.truncate(out.size() + static_cast<std::size_t>(protozero::add_varint_to_buffer(out.end(), value)));
+}
+
+/// Appends to an event's varints.
+inline void append_integers(Bytes& out, std::initializer_list<std::int64_t> values) {
+  for (const std::int64_t value : values) append_varint(out, protozero::encode_zigzag64(value));
+}
+
 /// Builds one event's arguments.
 class ArgWriter {
  public:
@@ -54,7 +65,7 @@ class ArgWriter {
   void end_json() { set_.push_back(arg_set::kValueEnd); }
   void end_integer(std::int64_t value) {
     end_json();
-    append_varint(integers_, protozero::encode_zigzag64(value));
+    append_integers(integers_, {value});
   }
 
   ArgWriter& integer(std::string_view key, std::int64_t value, bool outer = false) {
@@ -73,11 +84,6 @@ class ArgWriter {
 
   std::string_view set() const { return view(set_); }
   std::string_view integers() const { return view(integers_); }
-
-  static void append_varint(Bytes& out, std::uint64_t value) {
-    out.reserve(out.size() + protozero::max_varint_length);
-    out.truncate(out.size() + static_cast<std::size_t>(protozero::add_varint_to_buffer(out.end(), value)));
-  }
 
  private:
   Bytes set_;

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <map>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -169,7 +168,7 @@ enum class Field : std::uint8_t {
   count,
 };
 
-/// The arguments that only some analyses need. They are looked up when asked for.
+/// The arguments that only some analyses need.
 enum class Detail : std::uint8_t {
   // Operators.
   types,
@@ -187,6 +186,7 @@ enum class Detail : std::uint8_t {
   shared_memory,
   occupancy,
   blocks_per_unit,
+  captured_op,
   // Sync markers.
   waited_stream,
   waited_record,
@@ -201,11 +201,7 @@ enum class Detail : std::uint8_t {
   collective_number,
   source_rank,
   target_rank,
-};
-
-struct DetailKey {
-  Detail detail;
-  std::string_view key;
+  count,
 };
 
 /// Where the events of one argument set keep a field.
@@ -219,16 +215,20 @@ struct FieldPlace {
 /// What an argument set means.
 struct ArgLayout {
   std::array<FieldPlace, index_of(Field::count)> fields;
+  /// Where each detail's JSON starts in the set; or for an integer, `~` its position; or 0.
+  std::array<std::int32_t, index_of(Detail::count)> details{};
   /// JSON: one list of sizes per input.
   std::string_view shapes;
   DeviceType device_type = DeviceType::unstated;
+
+  bool has(Field field) const { return fields[index_of(field)].where != FieldPlace::Where::absent; }
+  bool has(Detail detail) const { return details[index_of(detail)] != 0; }
 };
 
 /// A dialect's reading of one trace. Past this point nothing knows a vendor's spelling.
 struct Semantics {
   Column<Meaning, LabelId> labels;
   Column<ArgLayout, ArgSetId> arg_sets;
-  std::span<const DetailKey> detail_keys;
   std::vector<std::string> synonyms;
   std::optional<std::int64_t> rank;
   std::optional<std::int64_t> world_size;

@@ -157,17 +157,13 @@ std::int64_t Trace::stream(EventId id) const {
 }
 
 std::optional<Arg> Trace::find(EventId id, Detail detail) const {
-  std::optional<Arg> found;
-  for (const DetailKey& row : semantics_.detail_keys) {
-    if (row.detail != detail || found) continue;
-    events().for_each_arg(id, [&](const Arg& arg) {
-      if (arg.key == row.key && !arg.outer) found = arg;
-    });
-  }
-  if (!found || !found->json.starts_with('"')) return found;
-  if (found->json.size() <= 2) return std::nullopt;
-  found->json = found->json.substr(1, found->json.size() - 2);
-  return found;
+  const std::int32_t place = layout(id).details[index_of(detail)];
+  if (place == 0) return std::nullopt;
+  if (place < 0) return Arg{.key = {}, .json = {}, .integer = integer_at(events().integers_of(id), ~place)};
+  std::string_view json = events().dictionary.arg_sets[events().type_of(id).arg_set].substr(index_of(place));
+  json = json.substr(0, json.find(arg_set::kValueEnd));
+  if (json.starts_with('"')) json = json.substr(1, json.size() - 2);
+  return json.empty() ? std::nullopt : std::optional(Arg{.key = {}, .json = json});
 }
 
 std::string_view Trace::text(EventId id, Detail detail) const {

@@ -92,9 +92,7 @@ void own_by_containment(const Trace& trace, Column<Work>& all_work) {
 }
 
 void own_replayed_work(const Trace& trace, Column<Work>& all_work) {
-  const auto is_replayed = [](const ArgLayout& layout) {
-    return layout.fields[index_of(Field::replayed_op)].where != FieldPlace::Where::absent;
-  };
+  const auto is_replayed = [](const ArgLayout& layout) { return layout.has(Field::replayed_op); };
   if (std::ranges::any_of(trace.semantics().arg_sets, is_replayed))
     own_by_id(trace, Field::replayed_op, all_work);
 }

@@ -5,9 +5,9 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "formats/dialect/interpret.h"
 #include "formats/read.h"
 #include "python/binding.h"
-#include "record/device/drawings.h"
 #include "record/library.h"
 #include "record/loaded_library.h"
 #include "record/markers/source.h"
@@ -109,10 +109,7 @@ void bind_session(nb::module_& module) {
       .def(
           "stop", [](SessionHandle& session) { session->stop(); }, Waits())
       .def(
-          "finish",
-          [](SessionHandle& session) {
-            return job_of(record::link_recording(session->finish()), "recording");
-          },
+          "finish", [](SessionHandle& session) { return job_of(interpret(session->finish()), "recording"); },
           Computes());
 }
 
@@ -175,13 +172,6 @@ void bind_recorder(nb::module_& module) {
   module.def("start_tracing", [](nb::handle module_call, std::vector<std::string> prefixes) {
     record::python::start_tracing(module_call.ptr(), std::move(prefixes));
   });
-  module.def(
-      "load_recording",
-      [](const Path& path) {
-        Progress unwatched;
-        return job_of(record::link_recording(read_trace(open_file(path, unwatched))), path);
-      },
-      Computes());
   module.def("skip_destructors_at_exit", skip_destructors_at_exit);
   module.def("trace_this_thread", record::python::trace_this_thread);
   module.def("record_open_frames", record::python::record_open_frames);

@@ -60,6 +60,16 @@ void bind_table(nb::module_& module) {
            [](const Table& table, const std::string& key) {
              return nb::bytearray(table[key].raw().data(), table[key].raw().size_bytes());
            })
+      // Their bytes, and where each starts, as Arrow holds them.
+      .def("joined_texts",
+           [](const Table& table) {
+             std::string bytes;
+             std::vector<std::int64_t> offsets{0};
+             for (const TextId id : table.texts().ids())
+               offsets.push_back(std::ssize(bytes += table.texts()[id]));
+             return std::pair(nb::bytes(offsets.data(), std::span(offsets).size_bytes()),
+                              nb::bytes(bytes.data(), bytes.size()));
+           })
       .def("texts", [](const Table& table) {
         std::vector<std::string_view> texts;
         for (const TextId id : table.texts().ids()) texts.push_back(table.texts()[id]);

@@ -8,24 +8,14 @@
 #include <vector>
 
 #include "model/ids.h"
+#include "record/records.h"
 
 namespace opscope::record {
-
-using Ticks = std::uint64_t;
 
 inline Nanos read_clock(clockid_t clock) {
   timespec now{};
   ::clock_gettime(clock, &now);
   return now.tv_sec * kSecond + now.tv_nsec;
-}
-
-/// The cheapest steady counter, the same that PyTorch's profiler reads.
-inline Ticks ticks() {
-#if defined(__x86_64__)
-  return __builtin_ia32_rdtsc();
-#else
-  return static_cast<Ticks>(read_clock(CLOCK_MONOTONIC));
-#endif
 }
 
 /// Reads `inner` between two readings of `outer`, a few times, and keeps the tightest.

@@ -52,16 +52,13 @@ bool Collector::collect(Slot& slot, std::span<const Interval> windows) {
 }
 
 void Collector::match_stray_ends() {
+  std::vector<StrayEnd>& ends = shared_.stray_ends;
+  if (ends.empty()) return;
+  std::ranges::sort(ends, {}, &StrayEnd::key);
+  for (Thread& thread : threads_) thread.decoder.end_from_elsewhere(ends);
   // An end may be read one round before its begin. One that waits longer began before the recording.
-  std::vector<StrayEnd> waiting;
-  for (std::size_t at = 0; at < shared_.stray_ends.size(); ++at) {
-    const StrayEnd& end = shared_.stray_ends[at];
-    const bool matched =
-        std::ranges::any_of(threads_, [&](Thread& thread) { return thread.decoder.end_from_elsewhere(end); });
-    if (!matched && at >= old_stray_ends_) waiting.push_back(end);
-  }
-  old_stray_ends_ = waiting.size();
-  shared_.stray_ends = std::move(waiting);
+  std::erase_if(ends, [](const StrayEnd& end) { return end.is_taken || end.has_waited; });
+  for (StrayEnd& end : ends) end.has_waited = true;
 }
 
 void Collector::end_open_calls(Nanos now) {

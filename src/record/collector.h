@@ -21,6 +21,7 @@ class Collector {
 
   Events& events() { return shared_.events; }
   const Clock& clock() const { return shared_.clock; }
+  void calibrate() { shared_.clock.calibrate(); }
   const std::string& process() const { return shared_.process; }
   /// Adds the names of the process and its threads, and the running calls as if they ended now.
   void add_present_state(Nanos now);
@@ -48,7 +49,6 @@ class Collector {
   Decoding shared_;
   std::list<Thread> threads_;
   ThreadIds thread_ids_;
-  std::size_t old_stray_ends_ = 0;
   std::int64_t dropped_records_ = 0;
 };
 

@@ -29,7 +29,7 @@ Session::Session(SessionOptions options)
   if (!options_.journal.empty()) journal_.emplace(options_.journal);
   if (options_.keep_last > 0) ring_.emplace(options_.keep_last, options_.budget_bytes / 2);
   info_.set_metadata("schemaVersion", "1");
-  info_.set_metadata("opscopeVersion", "\"" OPSCOPE_VERSION "\"");
+  info_.set_metadata(vocabulary::kRecorderVersion, "\"" OPSCOPE_VERSION "\"");
   info_.set_metadata("displayTimeUnit", "\"ms\"");
   info_.set_metadata(vocabulary::kBaseTime, std::to_string(collector_.clock().base()));
   thread_ = quiet_thread([this] { run(); });
@@ -46,7 +46,21 @@ void Session::stop_thread() {
   if (thread_.joinable()) thread_.join();
 }
 
+/// A busy thread slows the program's own, if they share a core or its caches. So a short recording that stays
+/// in memory is decoded only when it stops.
+void Session::put_off_decoding() {
+  constexpr auto kLongest = std::chrono::minutes(1);
+  for (auto left = kLongest / kTick; left > 0 && !slot_.pool().wait_until_filled(kChunksInReserve, kTick);
+       --left) {
+    const std::scoped_lock lock(mutex_);
+    // A vendor's clock is paired with ours as its records are read.
+    if (!tracers_.empty()) return;
+    collector_.calibrate();
+  }
+}
+
 void Session::run() {
+  if (!journal_ && !ring_) put_off_decoding();
   for (bool is_drained = true; !stopping_;) {
     if (is_drained) {
       slot_.pool().wait(kTick);
@@ -128,7 +142,7 @@ void Session::pause(bool end_calls) {
 }
 
 void Session::step_done(std::uint32_t number) {
-  if (ThreadBuffer* buffer = buffer_wanting(slot(), wants::kCalls))
+  if (Appender* buffer = switchboard.buffer_wanting(slot(), wants::kCalls))
     buffer->append(RecordType::step_done, 0, number, ticks());
 }
 

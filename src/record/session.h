@@ -61,6 +61,7 @@ class Session {
   RawTrace finish();
 
  private:
+  void put_off_decoding();
   void run();
   void stop_thread();
   /// These need `mutex_`.

@@ -14,7 +14,21 @@ namespace {
 std::mutex registry;
 std::array<Slot*, kSlots> holders{};
 std::uint64_t sessions_begun = 0;
+/// From the last session. Fresh pages would add a quarter to the next one's cost. It is never destroyed,
+/// since a session may end after the program's statics have.
+Chunks& spare_chunks() {
+  static auto* const chunks = new Chunks;
+  return *chunks;
+}
 
+/// Different for every session; 0 while a slot has none.
+std::array<std::atomic<std::uint64_t>, kSlots> sessions;
+
+struct Attachment {
+  std::uint64_t session;
+  ThreadBuffer* buffer;
+};
+thread_local constinit std::array<Attachment, kSlots> attachments{};
 thread_local constinit bool thread_has_ended = false;
 
 /// Keeps a thread's buffers alive while it may write to them, whatever their sessions do.
@@ -23,7 +37,12 @@ struct OwnBuffers {
 
   ~OwnBuffers() {
     thread_has_ended = true;
-    detail::attachments = {};
+    attachments = {};
+    for (Switchboard::FirstThread& first : switchboard.first_threads) {
+      // A later thread may get this one's address.
+      void* self = __builtin_thread_pointer();
+      first.thread.compare_exchange_strong(self, nullptr);
+    }
     for (const auto& buffer : buffers) {
       if (buffer) buffer->retire();
     }
@@ -31,8 +50,9 @@ struct OwnBuffers {
 };
 
 void silence(unsigned slot) {
-  detail::wanted &= ~wants::of_slot(slot);
-  detail::sessions.at(slot) = 0;
+  switchboard.wanted_bits &= ~wants::of_slot(slot);
+  sessions.at(slot) = 0;
+  switchboard.first_threads.at(slot).thread = nullptr;
   holders.at(slot) = nullptr;
 }
 
@@ -46,7 +66,10 @@ void handle_forks() {
 
 }  // namespace
 
-ThreadBuffer* detail::attach(unsigned slot) noexcept try {
+Appender* find_buffer(unsigned slot) noexcept try {
+  const std::uint64_t session = sessions[slot].load(std::memory_order_relaxed);
+  if (session == 0) return nullptr;
+  if (attachments[slot].session == session) return attachments[slot].buffer;
   if (thread_has_ended) return nullptr;
   thread_local OwnBuffers own;
   const std::scoped_lock lock(registry);
@@ -55,26 +78,31 @@ ThreadBuffer* detail::attach(unsigned slot) noexcept try {
   auto buffer = std::make_shared<ThreadBuffer>(holder->pool_, ThreadIdentity::current());
   holder->new_buffers_.push_back(buffer);
   attachments.at(slot) = {sessions.at(slot), buffer.get()};
+  if (Switchboard::FirstThread& first = switchboard.first_threads.at(slot); first.thread == nullptr) {
+    first.buffer = buffer.get();
+    first.thread = __builtin_thread_pointer();
+  }
   return (own.buffers.at(slot) = std::move(buffer)).get();
 } catch (const std::exception&) {
   return nullptr;
 }
 
-Slot::Slot(std::size_t most_buffered_bytes) : pool_(std::make_shared<ChunkPool>(most_buffered_bytes)) {
+Slot::Slot(std::size_t most_buffered_bytes) {
   static std::once_flag once;
   std::call_once(once, handle_forks);
   const std::scoped_lock lock(registry);
   auto* free = std::ranges::find(holders, nullptr);
   if (free == holders.end()) throw Error("{} recordings are running already, the limit", kSlots);
+  pool_ = std::make_shared<ChunkPool>(most_buffered_bytes, std::exchange(spare_chunks(), {}));
   *free = this;
   index_ = static_cast<unsigned>(free - holders.begin());
-  detail::sessions.at(index_) = ++sessions_begun;
+  sessions.at(index_) = ++sessions_begun;
 }
 
 void Slot::want(unsigned what) const {
   const std::scoped_lock lock(registry);
   const unsigned own = wants::of_slot(index_);
-  if (holders.at(index_) == this) detail::wanted = (detail::wanted & ~own) | (what & own);
+  if (holders.at(index_) == this) switchboard.wanted_bits = (switchboard.wanted_bits & ~own) | (what & own);
 }
 
 std::vector<std::shared_ptr<ThreadBuffer>> Slot::take_new_buffers() {
@@ -86,7 +114,8 @@ void Slot::close() {
   const std::scoped_lock lock(registry);
   if (holders.at(index_) != this) return;
   silence(index_);
-  pool_->release_unused();
+  spare_chunks() = pool_->take_unused();
+  spare_chunks().resize(std::min(spare_chunks().size(), kChunksInReserve));
 }
 
 }  // namespace opscope::record

@@ -1,27 +1,42 @@
 #include "record/thread_buffer.h"
 
 #include <pthread.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <new>
 
 namespace opscope::record {
-
 namespace {
 
-/// Few enough that the chunks in use stay in cache.
-constexpr std::size_t kChunksWorthWaking = 2;
+/// A busy thread will fill all of it, and one call is cheaper than a fault for each page.
+Chunk* map_chunk(bool is_busy) {
+  void* pages = ::mmap(nullptr, sizeof(Chunk), PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | (is_busy ? MAP_POPULATE : 0), -1, 0);
+  return pages == MAP_FAILED ? nullptr : new (pages) Chunk;
+}
 
 }  // namespace
 
-void ChunkPool::wait(std::chrono::milliseconds timeout) {
+void UnmapChunk::operator()(Chunk* chunk) const { ::munmap(chunk, sizeof(Chunk)); }
+
+bool ChunkPool::wait_until_filled(std::size_t chunks, std::chrono::milliseconds timeout) {
   std::unique_lock lock(mutex_);
+  wakes_at_ = chunks;
+  const bool has_come =
+      filled_enough_.wait_for(lock, timeout, [&] { return is_woken_ || filled_ >= chunks; });
+  is_woken_ = false;
+  return has_come;
+}
+
+void ChunkPool::wait(std::chrono::milliseconds timeout) {
+  // Few enough that the chunks in use stay in cache.
+  constexpr std::size_t kWorthWaking = 2;
   // Waking the collector costs a thread microseconds, so while chunks fill quickly it keeps its own time.
   constexpr std::chrono::milliseconds kBusyTick{4};
-  filled_enough_.wait_for(lock, is_busy_ ? kBusyTick : timeout,
-                          [this] { return is_woken_ || (!is_busy_ && filled_ >= kChunksWorthWaking); });
+  wait_until_filled(is_busy_ ? kNever : kWorthWaking, is_busy_ ? kBusyTick : timeout);
+  const std::scoped_lock lock(mutex_);
   is_busy_ = std::exchange(filled_, 0) > 0;
-  is_woken_ = false;
 }
 
 void ChunkPool::wake() {
@@ -32,13 +47,14 @@ void ChunkPool::wake() {
 
 Chunk* ChunkPool::take(bool is_first) {
   const std::scoped_lock lock(mutex_);
-  if (!is_first && ++filled_ == kChunksWorthWaking && !is_busy_) filled_enough_.notify_one();
+  if (++filled_ == wakes_at_) filled_enough_.notify_one();
   if (lent_ >= most_chunks_ && !is_first) return nullptr;
   // Each thread always holds one, which must not count against the others.
   most_chunks_ += is_first ? 1 : 0;
   Chunk* chunk = nullptr;
   if (unused_.empty()) {
-    chunk = is_first ? new Chunk : new (std::nothrow) Chunk;
+    chunk = map_chunk(!is_first);
+    if (chunk == nullptr && is_first) throw std::bad_alloc();
   } else {
     chunk = unused_.back().release();
     unused_.pop_back();
@@ -55,9 +71,9 @@ void ChunkPool::give_back(Chunk* chunk) {
   --lent_;
 }
 
-void ChunkPool::release_unused() {
+Chunks ChunkPool::take_unused() {
   const std::scoped_lock lock(mutex_);
-  unused_.clear();
+  return std::exchange(unused_, {});
 }
 
 ThreadIdentity ThreadIdentity::current() {
@@ -67,47 +83,32 @@ ThreadIdentity ThreadIdentity::current() {
 }
 
 ThreadBuffer::ThreadBuffer(std::shared_ptr<ChunkPool> pool, ThreadIdentity thread)
-    : writing_(pool->take(true)), reading_(writing_), pool_(std::move(pool)), thread_(std::move(thread)) {
-  at_ = writing_->words.data();
-  limit_ = at_ + Chunk::kWords;
+    : reading_(pool->take(true)), pool_(std::move(pool)), thread_(std::move(thread)) {
+  write_to(*reading_);
 }
 
 ThreadBuffer::~ThreadBuffer() {
-  while (reading_ != nullptr) delete std::exchange(reading_, reading_->next.load());
+  while (reading_ != nullptr) UnmapChunk()(std::exchange(reading_, reading_->next.load()));
 }
 
-Word* ThreadBuffer::next_chunk() {
-  Chunk* fresh = pool_->take();
+bool ThreadBuffer::find_room(std::size_t words) {
+  // A gap takes a word.
+  const bool fits = words < Chunk::kWords;
+  Chunk* fresh = fits ? pool_->take() : nullptr;
   if (fresh == nullptr) {
+    dropped_.fetch_add(1, std::memory_order_relaxed);
     // Nothing more goes into this chunk, so that the gap is in one piece.
-    limit_ = at_;
-    has_gap_ = true;
-    dropped_.fetch_add(1, std::memory_order_relaxed);
-    return nullptr;
-  }
-  std::exchange(writing_, fresh)->next.store(fresh, std::memory_order_release);
-  at_ = fresh->words.data();
-  limit_ = at_ + Chunk::kWords;
-  if (std::exchange(has_gap_, false)) append(RecordType::gap, 0, 0);
-  return at_;
-}
-
-bool ThreadBuffer::append_bytes(RecordType type, std::string_view bytes) {
-  const std::size_t words = (bytes.size() + sizeof(Word) - 1) / sizeof(Word);
-  if (words + 2 > Chunk::kWords) {
-    dropped_.fetch_add(1, std::memory_order_relaxed);
+    if (fits) close_chunk();
+    has_gap_ = has_gap_ || fits;
     return false;
   }
-  Word* at = reserve(1 + words);
-  if (at == nullptr) return false;
-  *at++ = std::bit_cast<Word>(
-      Header{type, 0, static_cast<std::uint16_t>(words), static_cast<std::uint32_t>(bytes.size())});
-  bytes.copy(reinterpret_cast<char*>(at), bytes.size());
-  publish(at + words);
+  writing().next.store(fresh, std::memory_order_release);
+  write_to(*fresh);
+  if (std::exchange(has_gap_, false)) append(RecordType::gap, 0, 0);
   return true;
 }
 
-std::uint32_t ThreadBuffer::look_up(const char* name, Hint& hint) {
+Appender::Hint ThreadBuffer::look_up(const char* name) {
   constexpr std::size_t kLongestName = 60'000;
   constexpr std::size_t kMostBytes = 1U << 20;
   // With its NUL, so that a hint can be compared as a C string.
@@ -119,15 +120,14 @@ std::uint32_t ThreadBuffer::look_up(const char* name, Hint& hint) {
   if (id == kNone<TextId>) {
     // A program may make up a new name for every step, for days.
     if (names_.bytes() > kMostBytes) {
-      if (!append_bytes(RecordType::forget_names, {})) return kNoName;
+      if (!append_text(RecordType::forget_names, {})) return {nullptr, kNoName};
       names_ = {};
-      hints_.fill({});
+      forget_hints();
     }
-    if (!append_bytes(RecordType::name, text.substr(0, text.size() - 1))) return kNoName;
+    if (!append_text(RecordType::name, text.substr(0, text.size() - 1))) return {nullptr, kNoName};
     id = names_.intern(text);
   }
-  hint = {names_[id].data(), static_cast<std::uint32_t>(id)};
-  return hint.id;
+  return {names_[id].data(), static_cast<std::uint32_t>(id)};
 }
 
 }  // namespace opscope::record

@@ -7,7 +7,6 @@
 #include "formats/dialect/vocabulary.h"
 #include "formats/json/tokens.h"
 #include "record/torch/inputs.h"
-#include "record/varints.h"
 
 namespace opscope::record {
 namespace {
@@ -55,8 +54,7 @@ void ThreadDecoder::decode(std::span<const Word> all) {
         return signature_types_.clear();
       case RecordType::inputs:
       case RecordType::detail:
-        extras_.insert(extras_.end(), words - 1, words + header.words);
-        return;
+        return add_extra(header, words);
       case RecordType::device:
         return device_record(header, words);
       case RecordType::gap:
@@ -68,16 +66,23 @@ void ThreadDecoder::decode(std::span<const Word> all) {
   });
 }
 
+void ThreadDecoder::add_extra(const Header& header, const Word* words) {
+  extras_.insert(extras_.end(), words - 1, words + header.words);
+  // Whatever follows the text in its last word must not tell two signatures apart.
+  if (const std::size_t used = header.value % sizeof(Word); used > 0)
+    extras_.back() &= ~(~Word{0} << 8 * used);
+}
+
 TypeId ThreadDecoder::make_type(const Name& name, std::uint8_t flags, bool in_autograd) {
   args_.clear();
   if ((flags & flag::kPython) != 0)
     return shared_.events.dictionary.intern({'X', vocabulary::kPython, name.text}, track(), {});
   args_.integer(vocabulary::kExternalId, 0);
-  if (in_autograd) args_.integer("Sequence number", 0).integer("Fwd thread id", 0);
+  if (in_autograd) args_.integer(vocabulary::kSequence, 0).integer("Fwd thread id", 0);
   if ((flags & flag::kDetached) != 0) args_.json(vocabulary::kDetached, "true");
   for_each_record(extras_, [this](const Header& header, const Word* words) {
-    if (header.type == RecordType::inputs) return describe_inputs({words, header.words}, args_);
     const std::string_view text = text_of(header, words);
+    if (header.type == RecordType::inputs) return describe_inputs(text, args_);
     args_.json(text.substr(0, text.find('\0')), text.substr(text.find('\0') + 1));
   });
   const std::string_view category =
@@ -103,16 +108,18 @@ TypeId ThreadDecoder::type_of(const Header& header, bool in_autograd) {
 }
 
 void ThreadDecoder::begin(const Header& header, const Word* words) {
-  constexpr std::size_t kAutogradWords = 4;
+  constexpr std::size_t kAutogradWords = 3;
   if (header.value < names_.size()) {
     const bool in_autograd = header.words == kAutogradWords;
     const bool is_backward = (header.flags & flag::kBackward) != 0;
     const Nanos start = shared_.clock.time_of(words[0]);
     const std::int64_t sequence = in_autograd ? static_cast<std::int64_t>(words[2]) : -1;
-    open_.push_back({words[1], start, type_of(header, in_autograd), header.flags, ++shared_.calls_begun,
-                     sequence, in_autograd && is_backward ? static_cast<std::int64_t>(words[3]) : 0});
-    if (in_autograd && is_backward) shared_.links.backward({words[3], sequence, identity_.id, start});
-    if (in_autograd && !is_backward) shared_.links.forward({words[3], sequence, identity_.id, start});
+    const Word forward_thread = words[1] >> 32U;
+    open_.push_back({static_cast<Token>(words[1]), start, type_of(header, in_autograd), header.flags,
+                     ++shared_.calls_begun, sequence,
+                     in_autograd && is_backward ? static_cast<std::int64_t>(forward_thread) : 0});
+    if (in_autograd && is_backward) shared_.links.backward({forward_thread, sequence, identity_.id, start});
+    if (in_autograd && !is_backward) shared_.links.forward({forward_thread, sequence, identity_.id, start});
     if (step_.start == kNoTime && (header.flags & flag::kPython) == 0) step_.start = start;
   }
   extras_.clear();
@@ -120,16 +127,16 @@ void ThreadDecoder::begin(const Header& header, const Word* words) {
 
 void ThreadDecoder::add_call(const OpenCall& call, TypeId type, Nanos end) {
   Events& events = shared_.events;
-  if ((call.flags & flag::kPython) == 0) add_varints(events.integers, {call.id});
-  if (call.sequence >= 0) add_varints(events.integers, {call.sequence, call.forward_thread});
+  if ((call.flags & flag::kPython) == 0) append_integers(events.integers, {call.id});
+  if (call.sequence >= 0) append_integers(events.integers, {call.sequence, call.forward_thread});
   events.add(type, call.start, std::max<Nanos>(end - call.start, 0), {});
 }
 
 void ThreadDecoder::end(const Header& header, const Word* words) {
   const Nanos time = shared_.clock.time_of(words[0]);
-  const auto call = std::ranges::find(open_.rbegin(), open_.rend(), words[1], &OpenCall::token);
+  const auto call = std::ranges::find(open_.rbegin(), open_.rend(), header.value, &OpenCall::token);
   if (call == open_.rend()) {
-    if ((header.flags & flag::kMayCrossThreads) != 0) shared_.stray_ends.push_back({words[1], time});
+    if ((header.flags & flag::kMayCrossThreads) != 0) shared_.stray_ends.push_back({header.value, time});
     return;
   }
   add_call(*call, call->type, time);
@@ -142,14 +149,15 @@ void ThreadDecoder::end(const Header& header, const Word* words) {
     end_step(time, innermost_call() == step_.inside);
 }
 
-bool ThreadDecoder::end_from_elsewhere(const StrayEnd& end) {
-  const auto call = std::ranges::find_if(
-      open_, [&](const OpenCall& c) { return c.token == end.token && c.start <= end.time; });
-  if (call == open_.end()) return false;
-  const bool is_marked = (call->flags & flag::kDetached) != 0;
-  add_call(*call, is_marked ? call->type : with_arg(call->type, vocabulary::kDetached, "true"), end.time);
-  open_.erase(call);
-  return true;
+void ThreadDecoder::end_from_elsewhere(std::span<StrayEnd> ends) {
+  std::erase_if(open_, [&](const OpenCall& call) {
+    // A token is an address, which is used again only once its call has ended.
+    const auto end = std::ranges::lower_bound(ends, std::pair(call.token, call.start), {}, &StrayEnd::key);
+    if (end == ends.end() || end->token != call.token || std::exchange(end->is_taken, true)) return false;
+    const bool is_marked = (call.flags & flag::kDetached) != 0;
+    add_call(call, is_marked ? call.type : with_arg(call.type, vocabulary::kDetached, "true"), end->time);
+    return true;
+  });
 }
 
 void ThreadDecoder::mark(const Header& header, const Word* words) {
@@ -172,8 +180,8 @@ void ThreadDecoder::memory(const Header& header, const Word* words) {
         events.dictionary.intern({'i', vocabulary::kInstant, vocabulary::kMemory}, track(), args_.set());
   }
   const auto word = [&](std::size_t at) { return static_cast<std::int64_t>(words[at]); };
-  add_varints(events.integers,
-              {word(1), word(2), word(3), word(4), header.flags, static_cast<std::int32_t>(header.value)});
+  append_integers(events.integers, {word(1), word(2), word(3), word(4), header.flags,
+                                    static_cast<std::int32_t>(header.value)});
   events.add(memory_type_, shared_.clock.time_of(words[0]), kNoTime, {});
 }
 

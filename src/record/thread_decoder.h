@@ -17,8 +17,12 @@ namespace opscope::record {
 
 /// An end whose begin was not on its own thread.
 struct StrayEnd {
-  Word token;
+  Token token;
   Nanos time;
+  bool is_taken = false;
+  bool has_waited = false;
+
+  std::pair<Token, Nanos> key() const { return {token, time}; }
 };
 
 /// What the decoders of one session's threads share.
@@ -44,8 +48,8 @@ class ThreadDecoder {
   ThreadDecoder(Decoding& shared, const ThreadIdentity& thread);
 
   void decode(std::span<const Word> words);
-  /// Returns whether the call had begun here.
-  bool end_from_elsewhere(const StrayEnd& end);
+  /// Takes the ends of the calls that began here. They are sorted by key.
+  void end_from_elsewhere(std::span<StrayEnd> ends);
   bool has_open_calls() const { return !open_.empty(); }
   /// Ends the open calls, and a step that was waiting for them.
   void end_all(Nanos now);
@@ -58,7 +62,7 @@ class ThreadDecoder {
 
  private:
   struct OpenCall {
-    Word token;
+    Token token;
     Nanos start;
     TypeId type;
     std::uint8_t flags;
@@ -86,6 +90,7 @@ class ThreadDecoder {
     Nanos earliest_end = 0;
   };
 
+  void add_extra(const Header& header, const Word* words);
   void begin(const Header& header, const Word* words);
   void end(const Header& header, const Word* words);
   void mark(const Header& header, const Word* words);

@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include "formats/chrome/reader.h"
 #include "formats/json/tokens.h"
 #include "trace_builder.h"
@@ -29,6 +31,46 @@ TEST(Microseconds, AreReadExactly) {
   EXPECT_EQ(json::parse_microseconds("2241346174209.6216"), 2241346174209622);
   for (const char* bad : {"", "1e40", "1.", "12345678x", "0x10", "null"})
     EXPECT_EQ(json::parse_microseconds(bad), kNoTime) << bad;
+}
+
+TEST(ChromeJson, EventsThatDifferOnlyInANumberAreEachReadAsWritten) {
+  // Each is a time in nanoseconds, or stays text.
+  const std::vector<std::pair<std::string, std::string>> numbers{
+      {"7", "7000"},
+      {"0", "0"},
+      {"0.5", "500"},
+      {"7.25", "7250"},
+      {"7.0005", "7001"},
+      {"7e2", "700000"},
+      {"-7", "-7000"},
+      {"-0", "0"},
+      {"\"7\"", "7000"},
+      {"1234567890123456.789", "1234567890123456789"},
+      {"12345678", "12345678000"},
+      {"7E-1", "700"}};
+  std::vector<std::string> texts;
+  std::vector<std::string> expected;
+  for (int round = 0; round < 200; ++round) {
+    for (const auto& [number, nanos] : numbers) {
+      const std::string& other = numbers[index_of(round) % numbers.size()].first;
+      texts.push_back(fmt::format(
+          R"({{"ph":"X","cat":"c","name":"n","pid":1,"tid":{},"ts":{},"dur":4,"args":{{"a":{},"b":[{}]}}}})",
+          round % 3, number, other, round % 2));
+      expected.push_back(fmt::format("X|c|n|1|{}|{}|4000|a={}|b=[{}]", round % 3, nanos, other, round % 2));
+    }
+  }
+  const RawTrace trace = read_json(fmt::format("[{}]", fmt::join(texts, ",")), 4096);
+  EXPECT_EQ(spelled(trace.events), expected);
+  EXPECT_THAT(trace.notes, IsEmpty());
+}
+
+TEST(ChromeJson, ANumberThatIsNotJsonFitsNoEarlierEvent) {
+  const std::string sound = event_text("a", R"("n": 7)") + ",";
+  for (const char* number : {"07", "7.", "7x", "-", "0x7"}) {
+    const RawTrace trace =
+        read_json(document(sound + sound + event_text("a", fmt::format(R"("n": {})", number))));
+    EXPECT_THAT(spelled(trace.events).at(3), testing::EndsWith(fmt::format("n=\"{}\"", number)));
+  }
 }
 
 struct Damaged {

@@ -4,25 +4,20 @@
 #include <thread>
 
 #include "record/bridge/merge.h"
-#include "record/device/drawings.h"
 #include "record/session.h"
 #include "trace_builder.h"
 
 namespace opscope::test {
 namespace {
 
-using record::RecordType;
-
-void open_call(unsigned slot, const std::string& name, record::Word token, std::uint8_t flags = 0) {
-  if (record::ThreadBuffer* buffer = record::buffer_wanting(slot, record::wants::kCalls)) {
-    const std::uint32_t id = buffer->name_id(name.c_str());
-    buffer->append(RecordType::begin, flags, id, record::ticks(), token);
-  }
+void open_call(unsigned slot, const std::string& name, record::Token token) {
+  if (record::Appender* buffer = record::switchboard.buffer_wanting(slot, record::wants::kCalls))
+    buffer->begin_call(0, buffer->name_id(name.c_str()), token);
 }
 
-void close_call(unsigned slot, record::Word token) {
-  if (record::ThreadBuffer* buffer = record::buffer_in(slot))
-    buffer->append(RecordType::end, record::flag::kMayCrossThreads, 0, record::ticks(), token);
+void close_call(unsigned slot, record::Token token) {
+  if (record::Appender* buffer = record::switchboard.buffer_in(slot))
+    buffer->end_call(record::flag::kMayCrossThreads, token);
 }
 
 void make_calls(unsigned slot, int count) {
@@ -84,6 +79,32 @@ TEST(Buffers, ACallThatEndsOnAnotherThreadIsDetached) {
   std::jthread(close_call, session.slot(), 7).join();
   const std::vector<std::string> events = spelled(session.finish().events);
   EXPECT_THAT(events, Contains(testing::ContainsRegex("async.*Detached=true$")));
+}
+
+TEST(Buffers, CallsThatReuseATokenEachGetTheirOwnEnd) {
+  constexpr int kCalls = 20;
+  record::Session session({});
+  session.resume();
+  for (int call = 0; call < kCalls; ++call) {
+    open_call(session.slot(), std::to_string(call), 7);
+    std::jthread(close_call, session.slot(), 7).join();
+  }
+  const Events events = session.finish().events;
+  std::map<int, Interval> spans;
+  for (const EventId id : events.ids()) {
+    if (events.label(id).phase == 'X')
+      spans[std::stoi(std::string(events.label(id).name))] = {events.start[id], events.end(id)};
+  }
+  ASSERT_EQ(spans.size(), kCalls);
+  for (int call = 1; call < kCalls; ++call) EXPECT_LE(spans[call - 1].end, spans[call].start);
+}
+
+TEST(Buffers, ARecordingTooLongToDecodeAtItsEndLosesNothing) {
+  record::Session session({});
+  session.resume();
+  make_calls(session.slot(), 300'000);
+  EXPECT_EQ(count_names(session.finish().events),
+            (std::map<std::string, int>{{"outer", 300'000}, {"even", 150'000}, {"odd", 150'000}}));
 }
 
 TEST(Buffers, WhatDoesNotFitIsCountedAndTheRestIsWhole) {
@@ -189,10 +210,11 @@ TEST(Bridge, LaunchesLandOnOurClockAndThreadsAndWarmUpIsLeftOut) {
                           .raw();
     theirs.set_metadata("baseTimeNanoseconds", "9000000");
     RawTrace ours = TraceBuilder().on_thread("55").annotation("forward", 0, 60).op("mm", 5, 50).raw();
+    ours.set_metadata("opscopeVersion", "\"1\"");
     const std::vector<Interval> windows{{TraceBuilder::kOrigin, kEndOfTime}};
     record::merge_bridged(*interpret(std::move(theirs)), {10'000'000, "100", threads, windows}, ours.events,
                           ours);
-    const Job job = job_of(record::link_recording(std::move(ours)), "test");
+    const Job job = job_of(interpret(std::move(ours)), "test");
     EXPECT_THAT(texts(ask("launches", job), "op"), ElementsAre("mm"));
     EXPECT_THAT(micros(ask("launches", job), "start_ns"), ElementsAre(30));
     EXPECT_THAT(texts(ask("kernels", job), "name"), ElementsAre("gemm"));

@@ -32,6 +32,6 @@ def convert_in_place(path: str) -> _core.Job | None:
     format_name = _core.format_of_path(path)
     if not format_name or path.endswith(".opscope"):
         return None
-    job = _core.load_recording(path)
+    job = _core.load([path])
     job.write(path, "", "")
     return None if format_name in ("chrome", "opscope") else job

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <string>
 
+#include "formats/chrome/boundaries.h"
+#include "formats/chrome/patterns.h"
 #include "formats/json/tokens.h"
 #include "model/limits.h"
 
@@ -17,16 +19,59 @@ class EventParser::Implementation {
  public:
   explicit Implementation(Events& out) : out_(out) {}
 
-  std::size_t cached_bytes() const { return signatures_.bytes(); }
+  std::size_t cached_bytes() const { return signatures_.bytes() + patterns_.bytes(); }
 
   bool parse(Bytes& array, std::int64_t& non_events) {
     array.reserve(array.size() + simdjson::SIMDJSON_PADDING);
     std::fill_n(array.end(), simdjson::SIMDJSON_PADDING, ' ');
-    has_escapes_ = view(array).find('\\') != std::string_view::npos;
+    const std::string_view text = json::trim_end(view(array));
+    if (!text.ends_with(']')) return false;
+    const std::size_t close = text.size() - 1;
+    // Parsing events one by one is slow, so it goes on only while most of them fit a pattern.
+    std::int64_t credit = 64;
+    for (std::size_t at = json::skip_space(text, 1); at < close; at = json::skip_space(text, at + 1)) {
+      std::size_t length = patterns_.read(text.substr(at), out_);
+      credit += length > 0 ? 1 : -1;
+      if (length == 0 && credit > 0) length = learn(array.begin() + at, text.substr(at), non_events);
+      if (length == 0) return parse_values({array.begin() + at, close - at}, non_events);
+      at = json::skip_space(text, at + length);
+      if (text[at] != ',') return at == close;
+    }
+    return false;
+  }
+
+ private:
+  /// Parses what seems to be the next event, and returns its length; or 0 if that is no JSON.
+  std::size_t learn(char* first, std::string_view rest, std::int64_t& non_events) {
+    std::string_view event = json::trim_end(rest.substr(0, next_event_start(rest)));
+    event = json::trim_end(event.substr(0, event.size() - 1));
+    const std::size_t before = out_.size();
+    std::int64_t others = 0;
+    if (!parse_values({first, event.size()}, others)) {
+      out_.truncate(before);
+      return 0;
+    }
+    non_events += others;
+    if (others == 0 && out_.size() == before + 1) patterns_.learn(event, holes_, *(out_.type.end() - 1));
+    return event.size();
+  }
+
+  /// Values with commas between them. The byte on each side is borrowed for a bracket.
+  bool parse_values(std::span<char> values, std::int64_t& non_events) {
+    const std::span array(values.data() - 1, values.size() + 2);
+    const char before = std::exchange(array.front(), '[');
+    const char after = std::exchange(array.back(), ']');
+    const bool parsed = parse_array({array.data(), array.size()}, non_events);
+    array.front() = before;
+    array.back() = after;
+    return parsed;
+  }
+
+  bool parse_array(std::string_view array, std::int64_t& non_events) {
+    has_escapes_ = array.find('\\') != std::string_view::npos;
     ondemand::document document;
     ondemand::array elements;
-    if (failed(parser_.iterate(array.begin(), array.size(), array.size() + simdjson::SIMDJSON_PADDING)
-                   .get(document)) ||
+    if (failed(parser_.iterate(array, array.size() + simdjson::SIMDJSON_PADDING).get(document)) ||
         failed(document.get_array().get(elements))) {
       return false;
     }
@@ -37,7 +82,6 @@ class EventParser::Implementation {
     return document.current_location().error() == simdjson::OUT_OF_BOUNDS;
   }
 
- private:
   static constexpr std::size_t kShortText = 32;
   static_assert(simdjson::SIMDJSON_PADDING >= kShortText);
   static constexpr std::array<char, kShortText> kPadding{};
@@ -125,7 +169,9 @@ class EventParser::Implementation {
     Bytes& set = args_.begin_key(outer);
     put(set, key);
     args_.end_key();
-    if (const auto integer = json::plain_integer(json::trim_end(value.raw_json_token()))) {
+    const std::string_view raw = json::trim_end(value.raw_json_token());
+    if (const auto integer = json::plain_integer(raw)) {
+      holes_.push_back({Hole::Kind::integer, raw});
       args_.end_integer(*integer);
       return true;
     }
@@ -139,11 +185,15 @@ class EventParser::Implementation {
   }
 
   /// A time that cannot be read is kept as a plain field.
-  [[gnu::always_inline]] bool time(std::string_view key, ondemand::value& value, Nanos& out) {
+  [[gnu::always_inline]] bool time(std::string_view key, ondemand::value& value, Hole::Kind kind,
+                                   Nanos& out) {
     std::string_view raw;
     if (!token(value, raw)) return false;
-    out = json::parse_microseconds(raw);
-    if (out != kNoTime) return true;
+    if (const Nanos parsed = json::parse_microseconds(raw); parsed != kNoTime) {
+      holes_.push_back({kind, raw});
+      out = parsed;
+      return true;
+    }
     args_.json(key, raw, true);
     return raw.starts_with('"') || json::is_literal(raw);
   }
@@ -155,8 +205,8 @@ class EventParser::Implementation {
                      [&](std::string_view name, ondemand::value& arg) { return argument(name, arg, false); });
     }
     if (first != '{' && first != '[') {
-      if (key == "ts") return time(key, value, fields.start);
-      if (key == "dur") return time(key, value, fields.duration);
+      if (key == "ts") return time(key, value, Hole::Kind::start, fields.start);
+      if (key == "dur") return time(key, value, Hole::Kind::duration, fields.duration);
       if (key == "pid") return scalar(value, fields.process);
       if (key == "tid") return scalar(value, fields.thread);
       if (key == "cat") return scalar(value, fields.category);
@@ -175,6 +225,7 @@ class EventParser::Implementation {
   [[gnu::flatten]] bool event(ondemand::value& value, std::int64_t& non_events) {
     Fields fields;
     args_.clear();
+    holes_.clear();
     const bool parsed =
         first_byte(value) == '{'
             ? members(value, [&](std::string_view key,
@@ -216,6 +267,9 @@ class EventParser::Implementation {
   ArgWriter args_;
   StringPool<TextId> signatures_;
   Column<TypeId, TextId> types_;
+  /// Of the last event.
+  Column<Hole> holes_;
+  EventPatterns patterns_;
 };
 
 EventParser::EventParser(Events& out) : implementation_(std::make_unique<Implementation>(out)) {}

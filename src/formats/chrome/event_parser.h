@@ -15,7 +15,7 @@ class EventParser {
   EventParser& operator=(const EventParser&) = delete;
   ~EventParser();
 
-  /// Adds the events of one JSON array to `out`, and counts the elements that are not events.
+  /// Adds the events of a JSON array that is not empty to `out`, and counts the elements that are not events.
   /// After `false`, `out` may hold some of them.
   bool parse(Bytes& array, std::int64_t& non_events);
   /// The size of what it remembers about the events so far.

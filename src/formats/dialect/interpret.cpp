@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "formats/dialect/devices.h"
+#include "formats/dialect/drawings.h"
 #include "formats/dialect/operators.h"
 #include "formats/dialect/tables.h"
 #include "formats/graphs/replayed_ops.h"
@@ -98,32 +99,55 @@ DeviceModel model_of(std::string_view name) {
           name.starts_with("Intel") ? DeviceType::xpu : DeviceType::cuda};
 }
 
-/// Whether work names the operator that captured it, and that operator has no event yet.
-bool lacks_replayed_op(std::string_view set) {
-  bool is_captured = false;
-  bool has_op = false;
-  for_each_arg(set, {}, [&](const Arg& arg) {
-    is_captured = is_captured || arg.key == vocabulary::kCapturedOp;
-    has_op = has_op || arg.key == vocabulary::kReplayedOp;
+/// Whether any work names the operator that captured it, and that operator has no event yet.
+bool lacks_replayed_ops(const Trace& trace) {
+  return std::ranges::any_of(trace.events().dictionary.types(), [&](const EventType& type) {
+    const ArgLayout& layout = trace.semantics().arg_sets[type.arg_set];
+    return is_work(trace.semantics().labels[type.label].kind) && layout.has(Detail::captured_op) &&
+           !layout.has(Field::replayed_op);
   });
-  return is_captured && !has_op;
+}
+
+/// The rows of the dialect's tables that have a key. Of two rows for one thing, the earlier counts.
+struct KeyRows {
+  const dialect::ArgKey* field = nullptr;
+  const dialect::DetailKey* detail = nullptr;
+  bool is_shapes = false;
+};
+
+const KeyRows* rows_of(std::string_view key) {
+  static const auto known = [] {
+    absl::flat_hash_map<std::string_view, KeyRows, TextHash> all;
+    for (const dialect::ArgKey& row : dialect::kArgKeys) all[row.key].field = &row;
+    for (const dialect::DetailKey& row : dialect::kDetailKeys) all[row.key].detail = &row;
+    for (const std::string_view shapes : dialect::kShapeKeys) all[shapes].is_shapes = true;
+    return all;
+  }();
+  const auto found = known.find(key);
+  return found == known.end() ? nullptr : &found->second;
 }
 
 ArgLayout layout_of(std::string_view set) {
   ArgLayout layout;
-  std::array<const dialect::ArgKey*, index_of(Field::count)> chosen{};
-  std::int64_t slots = 0;
+  std::array<const dialect::ArgKey*, index_of(Field::count)> field_rows{};
+  std::array<const dialect::DetailKey*, index_of(Detail::count)> detail_rows{};
+  const auto wins = [](auto*& best, const auto* row) {
+    return (best == nullptr || row <= best) && (best = row) != nullptr;
+  };
+  std::int32_t slots = 0;
   for_each_arg(set, {}, [&](const Arg& arg) {
-    const std::int64_t slot = arg.is_integer() ? slots++ : 0;
-    if (arg.outer) return;
-    if (std::ranges::count(dialect::kShapeKeys, arg.key) > 0) layout.shapes = arg.json;
-    const auto* row = std::ranges::find(dialect::kArgKeys, arg.key, &dialect::ArgKey::key);
-    if (row == dialect::kArgKeys.end()) return;
+    const std::int32_t slot = arg.is_integer() ? slots++ : 0;
+    const KeyRows* rows = arg.outer ? nullptr : rows_of(arg.key);
+    if (rows == nullptr) return;
+    if (rows->is_shapes) layout.shapes = arg.json;
+    if (const auto* row = rows->detail; row != nullptr && wins(detail_rows.at(index_of(row->detail)), row))
+      layout.details.at(index_of(row->detail)) =
+          arg.is_integer() ? ~slot : static_cast<std::int32_t>(arg.json.data() - set.data());
+    const dialect::ArgKey* row = rows->field;
+    if (row == nullptr) return;
     if (row->device_type != DeviceType::unstated) layout.device_type = row->device_type;
     const auto constant = arg.json == "true" ? 1 : json::loose_integer(arg.json);
-    const dialect::ArgKey*& best = chosen.at(index_of(row->field));
-    if ((best != nullptr && best < row) || (!arg.is_integer() && !constant)) return;
-    best = row;
+    if ((!arg.is_integer() && !constant) || !wins(field_rows.at(index_of(row->field)), row)) return;
     layout.fields.at(index_of(row->field)) = constant ? FieldPlace{FieldPlace::Where::constant, *constant}
                                                       : FieldPlace{FieldPlace::Where::slot, slot};
   });
@@ -166,7 +190,6 @@ std::shared_ptr<Trace> linked(RawTrace raw) {
   };
   fill(semantics.labels, [&](LabelId id) { return meaning_of(dictionary[id]); });
   fill(semantics.arg_sets, [&](ArgSetId id) { return layout_of(dictionary.arg_sets[id]); });
-  semantics.detail_keys = dialect::kDetailKeys;
   for (std::string_view names : dialect::kSynonyms)
     semantics.synonyms.push_back(std::string(kAten).append(take_item(names, ' ')));
   read_metadata(raw, semantics);
@@ -201,13 +224,13 @@ Nanos base_time(const RawTrace& raw) {
 
 std::shared_ptr<Trace> interpret(RawTrace raw) {
   std::shared_ptr<Trace> trace = linked(std::move(raw));
-  const Dictionary& dictionary = trace->events().dictionary;
-  for (const EventType& type : dictionary.types()) {
-    if (is_work(trace->semantics().labels[type.label].kind) &&
-        lacks_replayed_op(dictionary.arg_sets[type.arg_set]))
-      return linked(with_stated_captures(*trace));
-  }
-  return trace;
+  if (lacks_replayed_ops(*trace)) trace = linked(with_stated_captures(*trace));
+  const Events drawn = missing_drawings(*trace);
+  if (drawn.size() == 0) return trace;
+  RawTrace whole = std::move(*trace).release();
+  trace.reset();
+  EventCopier(drawn, whole.events).copy_all();
+  return linked(std::move(whole));
 }
 
 }  // namespace opscope

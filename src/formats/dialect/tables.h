@@ -180,11 +180,16 @@ constexpr auto kArgKeys = std::to_array<ArgKey>({
     {vocabulary::kReplayedOp, Field::replayed_op},
 });
 
+struct DetailKey {
+  Detail detail;
+  std::string_view key;
+};
+
 constexpr auto kDetailKeys = std::to_array<DetailKey>({
     {Detail::types, vocabulary::kTypes},
     {Detail::values, vocabulary::kValues},
     {Detail::stack, "Call stack"},
-    {Detail::autograd_sequence, "Sequence number"},
+    {Detail::autograd_sequence, vocabulary::kSequence},
     {Detail::finished, "finished"},
     {Detail::address, "Addr"},
     {Detail::total_allocated, vocabulary::kTotalAllocated},
@@ -195,6 +200,7 @@ constexpr auto kDetailKeys = std::to_array<DetailKey>({
     {Detail::shared_memory, "shared memory"},
     {Detail::occupancy, "est. achieved occupancy %"},
     {Detail::blocks_per_unit, "blocks per SM"},
+    {Detail::captured_op, vocabulary::kCapturedOp},
     {Detail::waited_stream, vocabulary::kWaitedStream},
     {Detail::waited_record, vocabulary::kWaitedRecord},
     {Detail::collective, "Collective name"},

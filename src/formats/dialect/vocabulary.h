@@ -31,6 +31,7 @@ constexpr std::string_view kDevice = "device";
 constexpr std::string_view kStream = "stream";
 constexpr std::string_view kShapes = "Input Dims";
 constexpr std::string_view kTypes = "Input type";
+constexpr std::string_view kSequence = "Sequence number";
 constexpr std::string_view kValues = "Concrete Inputs";
 constexpr std::string_view kLaunchedKernel = "kernel";
 constexpr std::string_view kWaitedRecord = "wait_on_cuda_event_record_corr_id";
@@ -56,6 +57,7 @@ constexpr std::string_view kCopiedBytes = "bytes";
 constexpr std::string_view kWaitedStream = "wait_on_stream";
 
 // Metadata.
+constexpr std::string_view kRecorderVersion = "opscopeVersion";
 constexpr std::string_view kBaseTime = "baseTimeNanoseconds";
 constexpr std::string_view kDeviceProperties = "deviceProperties";
 constexpr std::string_view kDistributedInfo = "distributedInfo";

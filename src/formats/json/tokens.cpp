@@ -19,7 +19,7 @@ struct Decimal {
   std::int64_t exponent = 0;
 };
 
-std::string_view take_digits(std::string_view& text) {
+std::string_view take_digit_text(std::string_view& text) {
   const std::string_view digits(text.begin(), std::ranges::find_if_not(text, is_digit));
   text.remove_prefix(digits.size());
   return digits;
@@ -35,15 +35,15 @@ std::optional<Decimal> parse_decimal(std::string_view text) {
   constexpr std::int64_t kHugeExponent = 1000;
   Decimal number;
   number.negative = take(text, '-');
-  number.whole = take_digits(text);
+  number.whole = take_digit_text(text);
   if (number.whole.empty() || (number.whole.size() > 1 && number.whole[0] == '0')) return std::nullopt;
   if (take(text, '.')) {
-    number.fraction = take_digits(text);
+    number.fraction = take_digit_text(text);
     if (number.fraction.empty()) return std::nullopt;
   }
   if (take(text, 'e') || take(text, 'E')) {
     const bool negative = !take(text, '+') && take(text, '-');
-    const std::string_view digits = take_digits(text);
+    const std::string_view digits = take_digit_text(text);
     if (digits.empty()) return std::nullopt;
     number.exponent =
         std::min(parse_integer(digits).value_or(kHugeExponent), kHugeExponent) * (negative ? -1 : 1);
@@ -92,17 +92,8 @@ bool is_literal(std::string_view token) {
 }
 
 Nanos parse_microseconds(std::string_view token) {
-  // PyTorch writes whole microseconds or three decimals.
-  constexpr std::int64_t kLargest = kEndOfTime / kMicrosecond - 1;
-  const bool has_decimals = token.size() > 4 && token[token.size() - 4] == '.';
-  const auto whole = plain_integer(has_decimals ? token.substr(0, token.size() - 4) : token);
-  if (whole && *whole >= 0 && *whole < kLargest) {
-    if (!has_decimals) return *whole * kMicrosecond;
-    const char* nanos = token.end() - 3;
-    if (std::all_of(nanos, token.end(), is_digit)) {
-      return *whole * kMicrosecond + ((nanos[0] - '0') * 100 + (nanos[1] - '0') * 10 + (nanos[2] - '0'));
-    }
-  }
+  std::string_view rest = token;
+  if (const Nanos time = take_microseconds(rest); time != kNoTime && rest.empty()) return time;
   const auto number = parse_decimal(unquoted(token));
   return number ? scaled(*number, 3).value_or(kNoTime) : kNoTime;
 }

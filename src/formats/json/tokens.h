@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <cstring>
@@ -29,38 +30,82 @@ constexpr std::string_view unquoted(std::string_view token) {
   return token.size() >= 2 && token.front() == '"' ? token.substr(1, token.size() - 2) : token;
 }
 
-/// The value of eight digits, all at once, or -1 if they are not digits. Timestamps have sixteen.
-inline std::int64_t eight_digits(const char* text) {
-  static_assert(std::endian::native == std::endian::little);
-  constexpr std::uint64_t kEachByte = 0x0101010101010101;
-  std::uint64_t word = 0;
-  std::memcpy(&word, text, sizeof word);
-  word ^= '0' * kEachByte;
-  if (((word | (word + 6 * kEachByte)) & 0xf0 * kEachByte) != 0) return -1;
-  word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
-  word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
-  return static_cast<std::int64_t>((word * 10'000 + (word >> 32)) & 0xffffffff);
+/// Eight bytes at once, each less '0'. Timestamps have sixteen digits.
+class EightDigits {
+ public:
+  explicit EightDigits(const char* text) {
+    static_assert(std::endian::native == std::endian::little);
+    std::memcpy(&word_, text, sizeof word_);
+    word_ ^= '0' * kEachByte;
+  }
+
+  /// How many of the first bytes are digits.
+  std::size_t count() const {
+    return index_of(std::countr_zero((word_ | (word_ + 6 * kEachByte)) & 0xf0 * kEachByte) / 8);
+  }
+  /// The value of the first one to eight.
+  std::int64_t value(std::size_t digits) const {
+    std::uint64_t word = word_ << (64 - 8 * digits);
+    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
+    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
+    return static_cast<std::int64_t>((word * 10'000 + (word >> 32)) & 0xffffffff);
+  }
+
+ private:
+  static constexpr std::uint64_t kEachByte = 0x0101010101010101;
+
+  std::uint64_t word_ = 0;
+};
+
+/// Takes the digits that a text starts with. The value of more than 18 wraps.
+[[gnu::always_inline]] inline std::int64_t take_digits(std::string_view& text) {
+  constexpr std::array<std::int64_t, 9> kPowers{1,       10,        100,        1'000,      10'000,
+                                                100'000, 1'000'000, 10'000'000, 100'000'000};
+  std::int64_t value = 0;
+  while (text.size() >= 8) {
+    const EightDigits eight(text.data());
+    const std::size_t count = eight.count();
+    if (count > 0) value = value * kPowers[count] + eight.value(count);
+    text.remove_prefix(count);
+    if (count < 8) return value;
+  }
+  for (; !text.empty() && is_digit(text.front()); text.remove_prefix(1))
+    value = value * 10 + (text.front() - '0');
+  return value;
 }
 
-/// An integer that prints back as the same text.
-[[gnu::always_inline]] inline std::optional<std::int64_t> plain_integer(std::string_view token) {
+/// Takes an integer that prints back as the same text. Anything may follow it but a digit.
+[[gnu::always_inline]] inline std::optional<std::int64_t> take_plain_integer(std::string_view& text) {
   constexpr std::size_t kSafeDigits = 18;
-  const bool negative = token.starts_with('-');
-  if (negative) token.remove_prefix(1);
-  if (token.empty() || token.size() > kSafeDigits || (token[0] == '0' && (negative || token.size() > 1))) {
-    return std::nullopt;
-  }
-  std::int64_t value = 0;
-  for (; token.size() >= 8; token.remove_prefix(8)) {
-    const std::int64_t eight = eight_digits(token.data());
-    if (eight < 0) return std::nullopt;
-    value = value * 100'000'000 + eight;
-  }
-  for (const char byte : token) {
-    if (!is_digit(byte)) return std::nullopt;
-    value = value * 10 + (byte - '0');
-  }
+  const bool negative = text.starts_with('-');
+  const std::string_view digits = text.substr(negative ? 1 : 0);
+  text = digits;
+  const std::int64_t value = take_digits(text);
+  const std::size_t count = digits.size() - text.size();
+  if (count == 0 || count > kSafeDigits || (digits[0] == '0' && (negative || count > 1))) return std::nullopt;
   return negative ? -value : value;
+}
+
+[[gnu::always_inline]] inline std::optional<std::int64_t> plain_integer(std::string_view token) {
+  const auto integer = take_plain_integer(token);
+  return token.empty() ? integer : std::nullopt;
+}
+
+/// Takes decimal microseconds that have no sign, exponent or quotes, which is how they are nearly always
+/// written. Returns `kNoTime` for others.
+[[gnu::always_inline]] inline Nanos take_microseconds(std::string_view& text) {
+  constexpr std::int64_t kLargest = kEndOfTime / kMicrosecond - 1;
+  const std::int64_t whole = text.starts_with('-') ? -1 : take_plain_integer(text).value_or(-1);
+  if (whole < 0 || whole >= kLargest) return kNoTime;
+  if (!text.starts_with('.')) return whole * kMicrosecond;
+  const std::string_view decimals = text = text.substr(1);
+  const std::int64_t fraction = take_digits(text);
+  const std::size_t count = decimals.size() - text.size();
+  if (count == 0) return kNoTime;
+  constexpr std::array<std::int64_t, 4> kNanosOfLast{0, 100, 10, 1};
+  if (count < kNanosOfLast.size()) return whole * kMicrosecond + fraction * kNanosOfLast[count];
+  std::string_view nanos = decimals.substr(0, 3);
+  return whole * kMicrosecond + take_digits(nanos) + (decimals[3] >= '5' ? 1 : 0);
 }
 
 /// An integer however it is spelled: `7`, `"7"` or `7.0`.

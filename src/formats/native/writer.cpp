@@ -15,7 +15,7 @@ constexpr std::size_t kSmallBytes = 8192;
 constexpr int kLevel = 3;
 constexpr int kSmallLevel = 15;
 
-void put(Bytes& out, std::uint64_t value) { ArgWriter::append_varint(out, value); }
+void put(Bytes& out, std::uint64_t value) { append_varint(out, value); }
 
 void put_text(Bytes& out, std::string_view text) {
   put(out, text.size());

@@ -35,7 +35,7 @@ class WireWriter {
   template <class Number>
     requires std::is_scalar_v<Number>
   void put(Number value) {
-    ArgWriter::append_varint(out, protozero::encode_zigzag64(static_cast<std::int64_t>(value)));
+    append_integers(out, {static_cast<std::int64_t>(value)});
   }
   void put(const std::optional<std::int64_t>& value) { put(value.value_or(Cells::kNull)); }
   void put(std::string_view text) {

@@ -1,10 +1,12 @@
 #include "formats/perfetto/writer.h"
 
 #include <fmt/format.h>
+#include <protozero/buffer_fixed.hpp>
 #include <protozero/pbf_writer.hpp>
 
 #include <algorithm>
 #include <charconv>
+#include <optional>
 #include <tuple>
 #include <vector>
 
@@ -24,16 +26,42 @@ using protozero::pbf_writer;
 enum class Layer : std::uint8_t { host, python, work, device_marks };
 
 struct Slice {
-  TrackId track;
   Layer layer;
-  EventId event;
+  /// Work is grouped by device and stream, whatever thread the file put it on, so it has its process's first.
+  TrackId track;
   std::int64_t stream;
+  EventId event;
+
+  auto group() const { return std::tie(layer, track, stream); }
 };
+
+/// What the events of one argument set share.
+struct Annotations {
+  /// Encoded: those that are not integers.
+  std::string fixed;
+  std::vector<std::uint64_t> integer_names;
+};
+
+/// For each track, the first of its process.
+Column<TrackId, TrackId> first_tracks(const Dictionary& dictionary) {
+  absl::flat_hash_map<std::string_view, TrackId, TextHash> of_process;
+  Column<TrackId, TrackId> first;
+  for (const TrackId id : dictionary.tracks.ids())
+    first.push_back(of_process.try_emplace(dictionary[id].process, id).first->second);
+  return first;
+}
 
 class Writer {
  public:
   Writer(const Trace& trace, Output& output)
-      : trace_(trace), events_(trace.events()), output_(output), tracks_(trace, out_), flows_(trace) {}
+      : trace_(trace),
+        events_(trace.events()),
+        output_(output),
+        tracks_(trace, out_),
+        flows_(trace),
+        label_ids_(events_.dictionary.labels.size(), {}),
+        annotations_(events_.dictionary.arg_sets.size()),
+        first_lanes_(events_.dictionary.tracks.size(), 0) {}
 
   void write() {
     {
@@ -47,6 +75,7 @@ class Writer {
     for (const Nanos start : events_.start) {
       if (start != kNoTime) origin_ = std::max(origin_, -start);
     }
+    const Column<TrackId, TrackId> first_of_process = first_tracks(events_.dictionary);
     Column<Slice> slices;
     for (const EventId id : events_.ids()) {
       const Kind kind = trace_.meaning(id).kind;
@@ -55,10 +84,11 @@ class Writer {
         write_counters(id);
       } else if (trace_.is_timed(id) &&
                  !(is_work(kind) && events_.start[id] == 0 && trace_.extent().start > 0)) {
-        slices.push_back(
-            {events_.type_of(id).track, layer_of(kind), id, is_work(kind) ? trace_.stream(id) : 0});
+        const TrackId track = events_.type_of(id).track;
+        slices.push_back(is_work(kind) ? Slice{Layer::work, first_of_process[track], trace_.stream(id), id}
+                                       : Slice{layer_of(kind), track, 0, id});
       } else {
-        write_event(id, event::kInstant, tracks_.lane(events_.type_of(id).track, 0));
+        write_instant(id);
       }
     }
     write_slices(slices);
@@ -66,6 +96,12 @@ class Writer {
   }
 
  private:
+  /// Perfetto's, which start at 1.
+  struct LabelIds {
+    std::uint64_t name;
+    std::uint64_t category;
+  };
+
   struct Lane {
     std::uint64_t uuid;
     /// The ends of its open slices, innermost last.
@@ -73,7 +109,6 @@ class Writer {
   };
 
   static Layer layer_of(Kind kind) {
-    if (is_work(kind)) return Layer::work;
     if (is_on_device(kind)) return Layer::device_marks;
     return kind == Kind::python ? Layer::python : Layer::host;
   }
@@ -85,22 +120,16 @@ class Writer {
   }
 
   void write_slices(Column<Slice>& slices) {
-    // Work is grouped by device and stream, whatever thread the file put it on.
-    const auto group = [&](const Slice& slice) {
-      const bool is_stream = slice.layer == Layer::work;
-      return std::tuple(slice.layer, is_stream ? TrackId{} : slice.track, slice.stream,
-                        is_stream ? events_.dictionary[slice.track].process : "");
+    const auto rank = [&](EventId id) {
+      return std::tuple(events_.start[id], -events_.duration[id], trace_.meaning(id).kind);
     };
     sort_runs(slices.begin(), slices.end(), [&](const Slice& a, const Slice& b) {
-      return std::tuple(group(a), events_.start[a.event], -events_.duration[a.event],
-                        trace_.meaning(a.event).kind) < std::tuple(group(b), events_.start[b.event],
-                                                                   -events_.duration[b.event],
-                                                                   trace_.meaning(b.event).kind);
+      return a.group() != b.group() ? a.group() < b.group() : rank(a.event) < rank(b.event);
     });
     std::vector<Lane> lanes;
     for (const Slice* slice = slices.begin(); slice != slices.end(); ++slice) {
       place(*slice, lanes);
-      if (slice + 1 != slices.end() && group(slice[1]) == group(*slice)) continue;
+      if (slice + 1 != slices.end() && slice[1].group() == slice->group()) continue;
       for (Lane& lane : lanes) close_until(lane, kEndOfTime);
       lanes.clear();
     }
@@ -122,7 +151,7 @@ class Writer {
     write_event(slice.event, event::kSliceBegin, lane->uuid);
   }
 
-  void close_until(Lane& lane, Nanos time) {
+  [[gnu::flatten]] void close_until(Lane& lane, Nanos time) {
     for (; !lane.ends.empty() && lane.ends.back() <= time; lane.ends.pop_back()) {
       write_packet(lane.ends.back(), event::kSliceEnd, lane.uuid, [](pbf_writer&) {});
     }
@@ -148,7 +177,7 @@ class Writer {
     output_.drain(out_);
   }
 
-  std::uint64_t intern(Tag table, std::string_view text) {
+  [[gnu::noinline]] std::uint64_t intern(Tag table, std::string_view text) {
     StringPool<TextId>& pool = interned_.at(table - 1);
     const std::size_t known = pool.size();
     const std::uint64_t id = index_of(pool.intern(text)) + 1;
@@ -167,37 +196,72 @@ class Writer {
     return events_.start[id] == kNoTime || (events_.start[id] == 0 && first > 0) ? first : events_.start[id];
   }
 
-  void write_event(EventId id, int type, std::uint64_t uuid) {
-    write_packet(
-        type == event::kInstant ? time_of(id) : events_.start[id], type, uuid, [&](pbf_writer& body) {
-          const Label label = events_.label(id);
-          body.add_uint64(event::kNameId, intern(interned::kEventNames, label.name));
-          if (!label.category.empty())
-            body.add_uint64(event::kCategoryIds, intern(interned::kCategories, label.category));
-          events_.for_each_arg(id, [&](const Arg& arg) {
-            pbf_writer entry(body, event::kAnnotations);
-            entry.add_uint64(annotation::kNameId, intern(interned::kAnnotationNames, arg.key));
-            if (arg.is_integer()) {
-              entry.add_int64(annotation::kInteger, arg.integer);
-            } else {
-              entry.add_string(annotation::kString,
-                               arg.json.starts_with('"') ? json::unescaped(arg.json) : std::string(arg.json));
-            }
-          });
-          for (const FlowEnd& end : flows_.of(id))
-            body.add_fixed64(end.is_last ? event::kTerminatingFlowIds : event::kFlowIds, end.flow);
-        });
+  [[gnu::noinline]] Annotations encode_annotations(EventId example) {
+    Annotations encoded;
+    pbf_writer body(encoded.fixed);
+    events_.for_each_arg(example, [&](const Arg& arg) {
+      const std::uint64_t name = intern(interned::kAnnotationNames, arg.key);
+      if (arg.is_integer()) return encoded.integer_names.push_back(name);
+      pbf_writer entry(body, event::kAnnotations);
+      entry.add_uint64(annotation::kNameId, name);
+      entry.add_string(annotation::kString,
+                       arg.json.starts_with('"') ? json::unescaped(arg.json) : std::string(arg.json));
+    });
+    return encoded;
+  }
+
+  void add_label(pbf_writer& body, LabelId id) {
+    LabelIds& ids = label_ids_[id];
+    if (ids.name == 0) {
+      const Label label = events_.dictionary[id];
+      ids = {intern(interned::kEventNames, label.name),
+             label.category.empty() ? 0 : intern(interned::kCategories, label.category)};
+    }
+    body.add_uint64(event::kNameId, ids.name);
+    if (ids.category != 0) body.add_uint64(event::kCategoryIds, ids.category);
+  }
+
+  void add_annotations(pbf_writer& body, EventId id) {
+    std::optional<Annotations>& shared = annotations_[index_of(events_.type_of(id).arg_set)];
+    if (!shared) shared = encode_annotations(id);
+    // `body` ends where `out_` does.
+    out_ += shared->fixed;
+    std::string_view integers = events_.integers_of(id);
+    for (const std::uint64_t name : shared->integer_names) {
+      std::array<char, 2 * (1 + protozero::max_varint_length)> bytes;
+      protozero::fixed_size_buffer_adaptor buffer(bytes);
+      protozero::basic_pbf_writer entry(buffer);
+      entry.add_uint64(annotation::kNameId, name);
+      entry.add_int64(annotation::kInteger, take_integer(integers));
+      body.add_message(event::kAnnotations, buffer.data(), buffer.size());
+    }
+  }
+
+  [[gnu::flatten]] void write_event(EventId id, int type, std::uint64_t uuid) {
+    write_packet(type == event::kInstant ? time_of(id) : events_.start[id], type, uuid,
+                 [&](pbf_writer& body) {
+                   add_label(body, events_.type_of(id).label);
+                   add_annotations(body, id);
+                   for (const FlowEnd& end : flows_.of(id))
+                     body.add_fixed64(end.is_last ? event::kTerminatingFlowIds : event::kFlowIds, end.flow);
+                 });
+  }
+
+  void write_instant(EventId id) {
+    const TrackId track = events_.type_of(id).track;
+    if (first_lanes_[track] == 0) first_lanes_[track] = tracks_.lane(track, 0);
+    write_event(id, event::kInstant, first_lanes_[track]);
   }
 
   /// A counter event gives one counter per argument. An allocation gives its device's totals.
   void write_counters(EventId id) {
     const bool is_memory = trace_.meaning(id).kind == Kind::memory;
-    std::string prefix(trace_.name(id));
-    if (is_memory) {
-      const std::int64_t device = trace_.field(id, Field::device).value_or(-1);
-      prefix = device < 0 ? "CPU memory" : fmt::format("Device {} memory", device);
-      write_event(id, event::kInstant, tracks_.lane(events_.type_of(id).track, 0));
-    }
+    const std::int64_t device = is_memory ? trace_.field(id, Field::device).value_or(-1) : 0;
+    const auto prefix = [&] {
+      if (!is_memory) return std::string(trace_.name(id));
+      return device < 0 ? "CPU memory" : fmt::format("Device {} memory", device);
+    };
+    if (is_memory) write_instant(id);
     events_.for_each_arg(id, [&](const Arg& arg) {
       if (arg.outer ||
           (is_memory && arg.key != vocabulary::kTotalAllocated && arg.key != vocabulary::kTotalReserved))
@@ -205,8 +269,9 @@ class Writer {
       const std::string_view digits = json::unquoted(arg.json);
       double real = 0;
       if (!arg.is_integer() && std::from_chars(digits.begin(), digits.end(), real).ec != std::errc{}) return;
-      const std::uint64_t uuid =
-          tracks_.counter(events_.track(id).process, fmt::format("{}: {}", prefix, arg.key));
+      std::uint64_t& uuid = counters_[{events_.type[id], device, arg.key.data()}];
+      if (uuid == 0)
+        uuid = tracks_.counter(events_.track(id).process, fmt::format("{}: {}", prefix(), arg.key));
       write_packet(time_of(id), event::kCounter, uuid, [&](pbf_writer& body) {
         if (arg.is_integer()) {
           body.add_int64(event::kCounterValue, arg.integer);
@@ -223,6 +288,11 @@ class Writer {
   std::string out_;
   Tracks tracks_;
   Flows flows_;
+  Column<LabelIds, LabelId> label_ids_;
+  /// By argument set.
+  std::vector<std::optional<Annotations>> annotations_;
+  Column<std::uint64_t, TrackId> first_lanes_;
+  absl::flat_hash_map<std::tuple<TypeId, std::int64_t, const void*>, std::uint64_t> counters_;
   Nanos origin_ = 0;
   std::array<StringPool<TextId>, 3> interned_;
   std::string newly_interned_;

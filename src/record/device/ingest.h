@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "model/notes.h"
+#include "record/clock.h"
 #include "record/device/launches.h"
 #include "record/device/tracer.h"
 #include "record/device/writer.h"

@@ -110,14 +110,14 @@ void Tracer::add(const device::Record& record, const char* name) noexcept {
   const bool is_graph = record.type == device::Type::graph_node || record.type == device::Type::graph_copy;
   for (unsigned left = (is_graph ? graph_watchers_ : listeners_).load(std::memory_order_relaxed); left != 0;
        left &= left - 1) {
-    ThreadBuffer* buffer = buffer_in(static_cast<unsigned>(std::countr_zero(left)));
+    Appender* buffer = switchboard.buffer_in(static_cast<unsigned>(std::countr_zero(left)));
     if (buffer == nullptr) continue;
-    std::uint32_t id = ThreadBuffer::kNoName;
+    std::uint32_t id = Appender::kNoName;
     try {
       id = buffer->name_id(name);
     } catch (const std::bad_alloc&) {
       // The decoder counts a record without a name as dropped.
-      id = ThreadBuffer::kNoName;
+      id = Appender::kNoName;
     }
     buffer->append_whole(RecordType::device, index_, id, record);
   }

@@ -5,7 +5,6 @@
 
 #include "formats/dialect/vocabulary.h"
 #include "formats/json/tokens.h"
-#include "record/varints.h"
 
 namespace opscope::record {
 namespace {
@@ -48,7 +47,7 @@ void DeviceWriter::add_call(const device::Record& call, const DeviceName& name, 
     return events_.dictionary.intern({'X', category, name.text}, {process_, std::to_string(thread)},
                                      args_.integer(vocabulary::kCorrelation, 0).set());
   });
-  add_varints(events_.integers, {as_signed(call.correlation)});
+  append_integers(events_.integers, {as_signed(call.correlation)});
   events_.add(type, time.start, time.length(), {});
 }
 
@@ -83,12 +82,12 @@ void DeviceWriter::add_work(const device::Record& work, const DeviceName& name, 
   TypeId& type = work_types_.try_emplace(key, kNone<TypeId>).first->second;
   if (type == kNone<TypeId>) [[unlikely]]
     type = make_work_type(key);
-  add_varints(events_.integers, {place.device, place.stream, as_signed(work.correlation)});
-  if (work.type != Type::kernel) add_varints(events_.integers, {as_signed(work.bytes)});
-  if (work.block[0] != 0) add_varints(events_.integers, {as_signed(work.bytes)});
-  if (work.registers != 0) add_varints(events_.integers, {as_signed(work.registers)});
+  append_integers(events_.integers, {place.device, place.stream, as_signed(work.correlation)});
+  if (work.type != Type::kernel) append_integers(events_.integers, {as_signed(work.bytes)});
+  if (work.block[0] != 0) append_integers(events_.integers, {as_signed(work.bytes)});
+  if (work.registers != 0) append_integers(events_.integers, {as_signed(work.registers)});
   if (captured.arg_set != nullptr && !captured.arg_set->empty())
-    add_varints(events_.integers, {captured.call});
+    append_integers(events_.integers, {captured.call});
   events_.add(type, time.start, time.length(), {});
 }
 
@@ -104,8 +103,8 @@ void DeviceWriter::add_sync(const device::Record& sync, Interval time, StreamPla
     if (is_for_event) args_.integer(vocabulary::kWaitedStream, 0).integer(vocabulary::kWaitedRecord, 0);
     return intern_on(label, place, args_.set());
   });
-  add_varints(events_.integers, {place.device, place.stream, as_signed(sync.correlation)});
-  if (is_for_event) add_varints(events_.integers, {awaited.stream, awaited.correlation});
+  append_integers(events_.integers, {place.device, place.stream, as_signed(sync.correlation)});
+  if (is_for_event) append_integers(events_.integers, {awaited.stream, awaited.correlation});
   events_.add(type, time.start, time.length(), {});
 }
 

@@ -6,23 +6,22 @@
 namespace opscope::record {
 namespace {
 
-void begin(const char* name, std::uint64_t token, bool free) {
-  for_each_buffer(wants::kCalls, [&](ThreadBuffer& buffer) {
-    const std::uint32_t id = buffer.name_id(name);
-    buffer.append(RecordType::begin, free ? flag::kAnnotation | flag::kDetached : flag::kAnnotation, id,
-                  ticks(), token);
+void begin(const char* name, Token token, bool free) {
+  switchboard.for_each_buffer(wants::kCalls, [&](Appender& buffer) {
+    buffer.begin_call(free ? flag::kAnnotation | flag::kDetached : flag::kAnnotation, buffer.name_id(name),
+                      token);
   });
 }
 
-void end(std::uint64_t token, bool free) {
+void end(Token token, bool free) {
   for (unsigned slot = 0; slot < kSlots; ++slot) {
-    if (ThreadBuffer* buffer = buffer_in(slot))
-      buffer->append(RecordType::end, free ? flag::kMayCrossThreads : 0, 0, ticks(), token);
+    if (Appender* buffer = switchboard.buffer_in(slot))
+      buffer->end_call(free ? flag::kMayCrossThreads : 0, token);
   }
 }
 
 void mark(const char* name) {
-  for_each_buffer(wants::kCalls, [&](ThreadBuffer& buffer) {
+  switchboard.for_each_buffer(wants::kCalls, [&](Appender& buffer) {
     buffer.append(RecordType::mark, 0, buffer.name_id(name), ticks());
   });
 }

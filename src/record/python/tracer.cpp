@@ -33,8 +33,8 @@ class Names {
     return static_cast<const void*>(code) == module_call_;
   }
 
-  const char* of_code(PyCodeObject* code) {
-    return known(code, [&] {
+  std::uint32_t id_of_code(PyCodeObject* code, Appender& buffer) {
+    return id_of(code, buffer, [&] {
       // Held, so that its address cannot come to mean another.
       Py_INCREF(code);
       codes_.emplace_back(code);
@@ -46,8 +46,8 @@ class Names {
     });
   }
 
-  const char* of_builtin(PyObject* function) {
-    return known(reinterpret_cast<PyCFunctionObject*>(function)->m_ml,
+  std::uint32_t id_of_builtin(PyObject* function, Appender& buffer) {
+    return id_of(reinterpret_cast<PyCFunctionObject*>(function)->m_ml, buffer,
                  [&] { return text_of(Owned<>(PyObject_Repr(function)).get()); });
   }
 
@@ -76,7 +76,12 @@ class Names {
   const char* keep(const std::string& text) { return texts_.copy({text.c_str(), text.size() + 1}).data(); }
 
   template <class Make>
-  const char* known(const void* key, const Make& make) {
+  std::uint32_t id_of(const void* key, Appender& buffer, const Make& make) {
+    return buffer.name_id_by_key(key, epoch_, [&] { return known(key, make); });
+  }
+
+  template <class Make>
+  [[gnu::noinline]] const char* known(const void* key, const Make& make) {
     const auto found = names_.find(key);
     if (found != names_.end()) [[likely]]
       return found->second;
@@ -84,6 +89,10 @@ class Names {
     return names_[key] = name;
   }
 
+  static inline std::uint32_t epochs = 0;
+
+  /// The keys mean something only while this holds their objects.
+  std::uint32_t epoch_ = ++epochs;
   PyObject* module_call_;
   std::vector<std::string> prefixes_;
   StringArena texts_;
@@ -96,42 +105,41 @@ class Names {
 /// Not destroyed at exit, when there is no interpreter to give its objects back to.
 Names* names = nullptr;
 
-Word token_of(const PyFrameObject* frame) { return std::bit_cast<std::uintptr_t>(frame); }
 /// A frame makes one call into C at a time.
-Word builtin_token_of(const PyFrameObject* frame) { return token_of(frame) | 1U; }
+Token builtin_token_of(const PyFrameObject* frame) { return token_at(frame) | 1U; }
 
-void begin(ThreadBuffer& buffer, const char* name, Word token) {
-  const std::uint32_t id = buffer.name_id(name);
-  buffer.append(RecordType::begin, flag::kPython, id, ticks(), token);
-}
-
-void end(unsigned wanted, Word token) {
-  for_each_buffer(wanted,
-                  [&](ThreadBuffer& buffer) { buffer.append(RecordType::end, 0, 0, ticks(), token); });
+void end(unsigned wanted, Token token) {
+  switchboard.for_each_buffer(wanted, [&](Appender& buffer) { buffer.end_call(0, token); });
 }
 
 template <class Deliver>
-void on_call(PyFrameObject* frame, const Deliver& deliver) {
+[[gnu::noinline]] void on_call(PyFrameObject* frame, const Deliver& deliver) {
+  if (names->is_full()) *names = names->emptied();
   const Owned<PyCodeObject> code(PyFrame_GetCode(frame));
-  const bool is_module = names->is_module_call(code.get());
-  const char* name = is_module ? names->of_module(frame) : names->of_code(code.get());
-  deliver(is_module ? wants::kPythonFrames | wants::kModules : wants::kPythonFrames,
-          [&](ThreadBuffer& buffer) { begin(buffer, name, token_of(frame)); });
+  if (names->is_module_call(code.get())) {
+    const char* name = names->of_module(frame);
+    return deliver(wants::kPythonFrames | wants::kModules, [&](Appender& buffer) {
+      buffer.begin_call(flag::kPython, buffer.name_id(name), token_at(frame));
+    });
+  }
+  deliver(wants::kPythonFrames, [&](Appender& buffer) {
+    buffer.begin_call(flag::kPython, names->id_of_code(code.get(), buffer), token_at(frame));
+  });
 }
 
-int on_event(PyObject* /*unused*/, PyFrameObject* frame, int event, PyObject* function) noexcept try {
+[[gnu::flatten]] int on_event(PyObject* /*unused*/, PyFrameObject* frame, int event,
+                              PyObject* function) noexcept try {
   if (names == nullptr) return 0;
   if (event == PyTrace_C_CALL && PyCFunction_Check(function)) {
-    for_each_buffer(wants::kPythonFrames, [&](ThreadBuffer& buffer) {
-      begin(buffer, names->of_builtin(function), builtin_token_of(frame));
+    switchboard.for_each_buffer(wants::kPythonFrames, [&](Appender& buffer) {
+      buffer.begin_call(flag::kPython, names->id_of_builtin(function, buffer), builtin_token_of(frame));
     });
   } else if (event == PyTrace_C_RETURN || event == PyTrace_C_EXCEPTION) {
     end(wants::kPythonFrames, builtin_token_of(frame));
   } else if (event == PyTrace_CALL) {
-    if (names->is_full()) *names = names->emptied();
-    on_call(frame, [](unsigned wanted, const auto& write) { for_each_buffer(wanted, write); });
+    on_call(frame, [](unsigned wanted, const auto& write) { switchboard.for_each_buffer(wanted, write); });
   } else if (event == PyTrace_RETURN) {
-    end(wants::kPythonFrames | wants::kModules, token_of(frame));
+    end(wants::kPythonFrames | wants::kModules, token_at(frame));
   }
   return 0;
 } catch (const std::bad_alloc&) {
@@ -167,7 +175,7 @@ void record_open_frames(unsigned slot) {
   }
   for (; names != nullptr && !frames.empty(); frames.pop_back()) {
     on_call(frames.back().get(), [slot](unsigned wanted, const auto& write) {
-      if (ThreadBuffer* buffer = buffer_wanting(slot, wanted)) write(*buffer);
+      if (Appender* buffer = switchboard.buffer_wanting(slot, wanted)) write(*buffer);
     });
   }
 }

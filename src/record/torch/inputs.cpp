@@ -33,19 +33,16 @@ std::string listed(const std::vector<Input>& inputs, std::string Input::* part,
 
 class InputReader {
  public:
-  explicit InputReader(std::span<const Word> words) : words_(words) {}
+  explicit InputReader(std::string_view varints) : varints_(varints) {}
 
   std::vector<Input> read(std::size_t most) {
     std::vector<Input> inputs;
-    while (inputs.size() < most && !words_.empty()) inputs.push_back(read_one());
+    while (inputs.size() < most && !varints_.empty()) inputs.push_back(read_one());
     return inputs;
   }
 
  private:
-  std::int64_t take() {
-    if (words_.empty()) return 0;
-    return static_cast<std::int64_t>(std::exchange(words_, words_.subspan(1)).front());
-  }
+  std::int64_t take() { return take_integer(varints_); }
 
   std::string take_list(std::size_t count) {
     std::vector<std::int64_t> values(count);
@@ -54,13 +51,13 @@ class InputReader {
   }
 
   Input read_one() {
-    const auto word = static_cast<Word>(take());
-    const auto tag = static_cast<OpscopeInputTag>(word & 0xffU);
-    const std::size_t count = word >> 16U;
+    const std::size_t head = index_of(take());
+    const auto tag = static_cast<OpscopeInputTag>(head & 0xfU);
+    const std::size_t count = head >> 4U;
     switch (tag) {
       case kOpscopeTensor:
       case kOpscopeUnstridedTensor:
-        return {loaded_adapter()->dtype_name(static_cast<int>(word >> 8U & 0xffU)), "", take_list(count),
+        return {loaded_adapter()->dtype_name(static_cast<int>(take())), "", take_list(count),
                 take_list(tag == kOpscopeTensor ? count : 0)};
       case kOpscopeTensorList: {
         const std::vector<Input> tensors = read(count);
@@ -84,16 +81,16 @@ class InputReader {
     return {};
   }
 
-  std::span<const Word> words_;
+  std::string_view varints_;
 };
 
 }  // namespace
 
-void describe_inputs(std::span<const Word> words, ArgWriter& args) {
-  const std::vector<Input> inputs = InputReader(words).read(words.size());
+void describe_inputs(std::string_view varints, ArgWriter& args) {
+  const std::vector<Input> inputs = InputReader(varints).read(varints.size());
   if (inputs.empty()) return;
-  args.json("Concrete Inputs", listed(inputs, &Input::value, ",", true));
-  args.json("Input type", listed(inputs, &Input::type, ",", true));
+  args.json(vocabulary::kValues, listed(inputs, &Input::value, ",", true));
+  args.json(vocabulary::kTypes, listed(inputs, &Input::type, ",", true));
   args.json("Input Strides", listed(inputs, &Input::strides));
   args.json(vocabulary::kShapes, listed(inputs, &Input::sizes));
 }

@@ -9,8 +9,8 @@ extern "C" {
 
 struct OpscopeMarkerSink {
   /// A `free` range need not nest, and may end on another thread.
-  void (*begin)(const char* name, std::uint64_t token, bool free);
-  void (*end)(std::uint64_t token, bool free);
+  void (*begin)(const char* name, std::uint32_t token, bool free);
+  void (*end)(std::uint32_t token, bool free);
   void (*mark)(const char* name);
 };
 

@@ -16,9 +16,10 @@ namespace {
 std::atomic<const OpscopeMarkerSink*> sink{nullptr};
 thread_local constinit int depth = 0;
 
-/// No address has the top bit, so these tokens never meet an operator's.
-std::uint64_t token_of(const void* owner, std::uint64_t id = 0) {
-  return (std::bit_cast<std::uintptr_t>(owner) ^ id * 0x9e3779b97f4a7c15) | std::uint64_t{1} << 63U;
+/// With the top bit, these tokens never meet an operator's.
+std::uint32_t token_of(const void* owner, std::uint64_t id = 0) {
+  return static_cast<std::uint32_t>(std::bit_cast<std::uintptr_t>(owner) ^ id * 0x9e3779b97f4a7c15) |
+         1U << 31U;
 }
 
 const char* or_unnamed(const char* name) { return name == nullptr ? "(unnamed)" : name; }

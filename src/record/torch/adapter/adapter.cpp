@@ -7,165 +7,190 @@
 #include <torch/csrc/profiler/orchestration/observer.h>
 #include <torch/csrc/profiler/util.h>
 
+#include <algorithm>
 #include <array>
-#include <cstring>
+#include <bit>
 #include <string>
+#include <string_view>
 #include <utility>
 
-#include "../interface.h"
+#include "record/torch/interface.h"
 
 namespace {
 
 namespace profiler = torch::profiler::impl;
+using namespace opscope::record;
 
-const OpscopeCore* core = nullptr;
+OpscopeCore core{};
 
-/// Lays out a call's inputs. What does not fit is recorded as an input with no shape.
-class InputWords {
- public:
-  void add(const c10::IValue& value) {
+// Each of these writes an input and returns its end. They keep their place in a register, where a member
+// would be stored and loaded for every byte.
+
+constexpr std::size_t kLongestVarint = 10;
+/// PyTorch's own limit.
+constexpr std::size_t kLongestList = 30;
+
+char* put(char* at, std::int64_t value) {
+  auto bits = static_cast<std::uint64_t>(value) << 1U ^ static_cast<std::uint64_t>(value >> 63);
+  for (; bits >= 0x80; bits >>= 7U) *at++ = static_cast<char>(bits | 0x80U);
+  *at = static_cast<char>(bits);
+  return at + 1;
+}
+
+char* put_tag(char* at, OpscopeInputTag tag, std::size_t count = 0) {
+  return put(at, tag | static_cast<std::int64_t>(count) << 4);
+}
+
+char* put_tensor(char* at, const char* limit, const at::Tensor& tensor) {
+  const c10::TensorImpl* impl = tensor.unsafeGetTensorImpl();
+  // Asking such tensors for plain sizes throws, or runs Python.
+  if (!tensor.defined() || impl->is_nested() || impl->has_symbolic_sizes_strides())
+    return put_tag(at, kOpscopeOther);
+  const c10::IntArrayRef sizes = impl->sizes();
+  if (2 * sizes.size() * kLongestVarint > static_cast<std::size_t>(limit - at))
+    return put_tag(at, kOpscopeOther);
+  const bool is_strided = impl->layout() == at::kStrided;
+  at = put_tag(at, is_strided ? kOpscopeTensor : kOpscopeUnstridedTensor, sizes.size());
+  at = put(at, static_cast<int>(tensor.scalar_type()));
+  for (const std::int64_t size : sizes) at = put(at, size);
+  if (!is_strided) return at;
+  for (const std::int64_t stride : impl->strides()) at = put(at, stride);
+  return at;
+}
+
+[[gnu::noinline]] char* put_other(char* at, const char* limit, const c10::IValue& value);
+
+/// Stops at `limit`, less than three varints past it. A tensor that does not fit has no shape.
+[[gnu::flatten]] char* put_inputs(char* at, const char* limit, c10::ArrayRef<c10::IValue> inputs) {
+  for (const c10::IValue& value : inputs) {
+    if (at >= limit) break;
     if (value.isTensor()) {
-      add_tensor(value.toTensor());
-    } else if (value.isScalar()) {
-      add_scalar(value);
-    } else if (value.isTensorList()) {
-      add_list(kOpscopeTensorList, value.toListRef(), kLongestTensorList);
-    } else if (value.isList() && (value.toListRef().empty() || value.toListRef()[0].isScalar())) {
-      add_list(kOpscopeScalarList, value.toListRef(), kLongestScalarList);
+      at = put_tensor(at, limit, value.toTensor());
+    } else if (value.isInt()) {
+      at = put(put_tag(at, kOpscopeInteger), value.toInt());
     } else {
-      put_tag(kOpscopeOther);
+      at = put_other(at, limit, value);
     }
   }
+  return at;
+}
 
-  void send(unsigned slot) const { core->inputs(slot, words_.data(), size_); }
+[[gnu::noinline]] char* put_other(char* at, const char* limit, const c10::IValue& value) {
+  if (value.isDouble())
+    return put(put_tag(at, kOpscopeDouble), std::bit_cast<std::int64_t>(value.toDouble()));
+  if (value.isBool()) return put(put_tag(at, kOpscopeBoolean), value.toBool() ? 1 : 0);
+  if (value.isScalar()) return put_tag(at, kOpscopeScalar);
+  if (!value.isList()) return put_tag(at, kOpscopeOther);
+  const c10::ArrayRef<c10::IValue> items = value.toListRef();
+  const bool has_tensors = value.isTensorList();
+  if (!has_tensors && !items.empty() && !items[0].isScalar()) return put_tag(at, kOpscopeOther);
+  const OpscopeInputTag tag = has_tensors ? kOpscopeTensorList : kOpscopeScalarList;
+  return items.size() > kLongestList ? put_tag(at, tag)
+                                     : put_inputs(put_tag(at, tag, items.size()), limit, items);
+}
 
- private:
-  // PyTorch's own limits.
-  static constexpr std::size_t kLongestTensorList = 30;
-  static constexpr std::size_t kLongestScalarList = 30;
-  static constexpr std::size_t kWords = 1024;
+bool is_aten(const char* name) {
+  // Quicker than a call to strncmp.
+  return std::ranges::all_of(std::string_view("aten::"), [&](char letter) { return *name++ == letter; });
+}
 
-  bool has_room(std::size_t words) const { return size_ + words <= kWords; }
-  void put(std::int64_t word) {
-    if (has_room(1)) words_[size_++] = word;
-  }
-  void put_tag(OpscopeInputTag tag, std::size_t count = 0, int dtype = 0) {
-    put(tag | dtype << 8 | static_cast<std::int64_t>(count) << 16);
-  }
+/// The dispatcher's schemas for PyTorch's own operators are never removed.
+bool has_permanent_name(const at::RecordFunction& call) {
+  return is_aten(call.name()) && call.operator_name().has_value();
+}
 
-  void add_tensor(const at::Tensor& tensor) {
-    const c10::TensorImpl* impl = tensor.unsafeGetTensorImpl();
-    // Asking such tensors for plain sizes throws, or runs Python.
-    if (!tensor.defined() || impl->is_nested() || impl->has_symbolic_sizes_strides())
-      return put_tag(kOpscopeOther);
-    const c10::IntArrayRef sizes = impl->sizes();
-    if (!has_room(1 + 2 * sizes.size())) return put_tag(kOpscopeOther);
-    const bool is_strided = impl->layout() == at::kStrided;
-    put_tag(is_strided ? kOpscopeTensor : kOpscopeUnstridedTensor, sizes.size(),
-            static_cast<int>(tensor.scalar_type()));
-    for (const std::int64_t size : sizes) put(size);
-    if (!is_strided) return;
-    for (const std::int64_t stride : impl->strides()) put(stride);
-  }
-
-  void add_scalar(const c10::IValue& value) {
-    if (value.isInt()) {
-      put_tag(kOpscopeInteger);
-      put(value.toInt());
-    } else if (value.isDouble()) {
-      const double real = value.toDouble();
-      std::int64_t bits = 0;
-      std::memcpy(&bits, &real, sizeof bits);
-      put_tag(kOpscopeDouble);
-      put(bits);
-    } else if (value.isBool()) {
-      put_tag(kOpscopeBoolean);
-      put(value.toBool() ? 1 : 0);
-    } else {
-      put_tag(kOpscopeScalar);
-    }
-  }
-
-  void add_list(OpscopeInputTag tag, c10::ArrayRef<c10::IValue> items, std::size_t longest) {
-    put_tag(tag, items.size() > longest ? 0 : items.size());
-    if (items.size() > longest) return;
-    for (const c10::IValue& item : items) add(item);
-  }
-
-  std::array<std::int64_t, kWords> words_;
-  std::size_t size_ = 0;
-};
-
-bool is_aten(const char* name) { return std::strncmp(name, "aten::", std::strlen("aten::")) == 0; }
-
-void send_keyword_inputs(unsigned slot, const at::RecordFunction& call) {
+[[gnu::noinline]] void add_keyword_inputs(unsigned slot, const at::RecordFunction& call) {
   for (const auto& [key, value] : call.kwinputs()) {
-    if (value.isString()) core->detail(slot, key.c_str(), value.toStringRef().c_str(), false);
-    if (value.isInt()) core->detail(slot, key.c_str(), std::to_string(value.toInt()).c_str(), true);
-    if (value.isDouble()) core->detail(slot, key.c_str(), std::to_string(value.toDouble()).c_str(), true);
-    if (value.isBool()) core->detail(slot, key.c_str(), value.toBool() ? "true" : "false", true);
+    const auto add = [&](const std::string& text) {
+      core.add_detail(slot, key.c_str(), text.c_str(), !value.isString());
+    };
+    if (value.isString()) add(value.toStringRef());
+    if (value.isInt()) add(std::to_string(value.toInt()));
+    if (value.isDouble()) add(std::to_string(value.toDouble()));
+    if (value.isBool()) add(value.toBool() ? "true" : "false");
   }
 }
 
-[[gnu::noinline]] void send_inputs(unsigned slot, const at::RecordFunction& call, const char* name,
-                                   bool with_flops) {
-  InputWords words;
-  for (const c10::IValue& input : call.inputs()) words.add(input);
-  words.send(slot);
-  // Only calls that bypass the dispatcher, such as compiled kernels, have keyword inputs.
-  if (!is_aten(name)) return send_keyword_inputs(slot, call);
-  if (!with_flops) return;
+[[gnu::noinline]] void add_flops(unsigned slot, const at::RecordFunction& call, const char* name) {
   const auto sizes = profiler::saveExtraArgs(call);
   const std::uint64_t flops = sizes.empty() ? 0 : profiler::computeFlops(name, sizes);
-  if (flops > 0) core->detail(slot, "Flops", std::to_string(flops).c_str(), true);
+  if (flops > 0) core.add_detail(slot, "Flops", std::to_string(flops).c_str(), true);
 }
 
-[[gnu::noinline]] void send_collective(unsigned slot, const at::RecordFunction& call) {
+[[gnu::noinline]] void add_collective(unsigned slot, const at::RecordFunction& call) {
   for (const auto& [key, json] : profiler::saveNcclMeta(call))
-    core->detail(slot, key.c_str(), json.c_str(), true);
+    core.add_detail(slot, key.c_str(), json.c_str(), true);
 }
 
-void begin(unsigned slot, unsigned options, const at::RecordFunction& call) {
-  const char* name = call.name();
-  if ((options != 0 || call.isNcclMeta()) && core->is_recording(slot)) {
-    try {
-      if (options != 0) send_inputs(slot, call, name, (options & kOpscopeFlops) != 0);
-      if (call.isNcclMeta()) send_collective(slot, call);
-    } catch (const std::exception& error) {
-      core->detail(slot, "Inputs not recorded", error.what(), false);
-    }
-  }
-  const bool is_backward = call.scope() == at::RecordScope::BACKWARD_FUNCTION;
-  const bool is_annotation = call.scope() == at::RecordScope::USER_SCOPE;
+[[gnu::flatten]] void add_inputs(unsigned slot, const at::RecordFunction& call, const char* name,
+                                 bool with_flops) {
+  // Not straight into the buffer: a tensor subclass may run Python, and so operators, to give its sizes.
+  std::array<char, 8192> bytes;
+  const char* end = put_inputs(bytes.data(), bytes.data() + bytes.size() - 4 * kLongestVarint, call.inputs());
+  if (Appender* buffer = core.switchboard->buffer_in(slot))
+    buffer->append_padded(RecordType::inputs, bytes.data(), static_cast<std::size_t>(end - bytes.data()));
+  // Only calls that bypass the dispatcher, such as compiled kernels, have keyword inputs.
+  if (!is_aten(name)) return add_keyword_inputs(slot, call);
+  if (with_flops) add_flops(slot, call, name);
+}
+
+[[gnu::noinline]] void describe(unsigned slot, unsigned options, const at::RecordFunction& call,
+                                const char* name) try {
+  if (options != 0) add_inputs(slot, call, name, (options & kOpscopeFlops) != 0);
+  if (call.isNcclMeta()) add_collective(slot, call);
+} catch (const std::exception& error) {
+  core.add_detail(slot, "Inputs not recorded", error.what(), false);
+}
+
+std::uint8_t flags_of(const at::RecordFunction& call) {
+  if (call.scope() == at::RecordScope::BACKWARD_FUNCTION) return flag::kBackward;
+  if (call.scope() != at::RecordScope::USER_SCOPE) return 0;
   // Only annotations can be asynchronous, and asking costs a call into libtorch.
-  const unsigned flags = is_annotation ? kOpscopeAnnotation | (call.isAsync() ? kOpscopeAsync : 0) : 0;
-  core->begin(slot, &call, name, is_backward ? kOpscopeBackward : flags, call.seqNr(),
-              is_backward ? call.forwardThreadId() : call.threadId());
+  return flag::kAnnotation | (call.isAsync() ? flag::kDetached : 0);
+}
+
+// These are inlined into the callbacks: a call from one library to another costs as much as the rest.
+
+[[gnu::always_inline]] inline void begin(unsigned slot, unsigned options, const at::RecordFunction& call) {
+  if (core.switchboard->wanted(wants::kCalls & wants::of_slot(slot)) == 0) return;
+  const char* name = call.name();
+  if (options != 0 || call.isNcclMeta()) describe(slot, options, call, name);
+  Appender* buffer = core.switchboard->buffer_in(slot);
+  if (buffer == nullptr) return;
+  const std::uint32_t id = buffer->name_id(name, [&call] { return has_permanent_name(call); });
+  const std::uint8_t flags = flags_of(call);
+  buffer->begin_call(flags, id, token_at(&call), call.seqNr(),
+                     flags == flag::kBackward ? call.forwardThreadId() : call.threadId());
+}
+
+[[gnu::always_inline]] inline void end(unsigned slot, const at::RecordFunction& call) {
+  if (Appender* buffer = core.switchboard->buffer_in(slot))
+    buffer->end_call(flag::kMayCrossThreads, token_at(&call));
 }
 
 // A callback carries no data of its own, so each slot has its own functions.
-std::array<unsigned, kOpscopeSlots> input_options{};
+std::array<unsigned, kSlots> input_options{};
 
 template <unsigned kSlot>
-at::RecordFunctionCallback callback_of_slot() {
-  return at::RecordFunctionCallback(
-      [](const at::RecordFunction& call) -> std::unique_ptr<at::ObserverContext> {
-        begin(kSlot, call.needsInputs() ? input_options[kSlot] : 0, call);
-        return nullptr;
-      },
-      [](const at::RecordFunction& call, at::ObserverContext*) { core->end(kSlot, &call); });
-}
+struct Callbacks {
+  static std::unique_ptr<at::ObserverContext> on_begin(const at::RecordFunction& call) {
+    begin(kSlot, call.needsInputs() ? input_options[kSlot] : 0, call);
+    return nullptr;
+  }
+  static void on_end(const at::RecordFunction& call, at::ObserverContext* /*unused*/) { end(kSlot, call); }
+};
 
-template <unsigned... kSlots>
-at::RecordFunctionCallback callback_of(unsigned slot, std::integer_sequence<unsigned, kSlots...> /*slots*/) {
-  return std::array{&callback_of_slot<kSlots>...}.at(slot)();
+template <unsigned... kEach>
+at::RecordFunctionCallback callback_of(unsigned slot, std::integer_sequence<unsigned, kEach...> /*slots*/) {
+  return std::array{at::RecordFunctionCallback(Callbacks<kEach>::on_begin, Callbacks<kEach>::on_end)...}.at(
+      slot);
 }
 
 /// The thread's own callbacks. One stays here when its session is stopped from another thread.
-thread_local std::array<at::CallbackHandle, kOpscopeSlots> own_callbacks{};
+thread_local std::array<at::CallbackHandle, kSlots> own_callbacks{};
 
 /// One stays here in a forked child.
-std::array<at::CallbackHandle, kOpscopeSlots> global_callbacks{};
+std::array<at::CallbackHandle, kSlots> global_callbacks{};
 
 void detach(std::uint64_t handle) {
   for (auto* callbacks : {&own_callbacks, &global_callbacks}) {
@@ -180,7 +205,7 @@ std::uint64_t attach(unsigned slot, unsigned options) {
   if (own_callbacks.at(slot) != 0) detach(own_callbacks.at(slot));
   if (global_callbacks.at(slot) != 0) detach(global_callbacks.at(slot));
   input_options.at(slot) = options & (kOpscopeShapes | kOpscopeFlops);
-  const auto callback = callback_of(slot, std::make_integer_sequence<unsigned, kOpscopeSlots>())
+  const auto callback = callback_of(slot, std::make_integer_sequence<unsigned, kSlots>())
                             .needsInputs(input_options.at(slot) != 0);
   if ((options & kOpscopeAllThreads) != 0) return global_callbacks.at(slot) = at::addGlobalCallback(callback);
   // Like PyTorch's profiler's, this follows the thread's work into autograd's threads and forked tasks.
@@ -210,14 +235,15 @@ class State final : public profiler::ProfilerStateBase {
   State(profiler::ProfilerState kind, bool shapes)
       : ProfilerStateBase(profiler::ProfilerConfig(kind, shapes)) {}
 
-  bool memoryProfilingEnabled() const override {
-    return (__atomic_load_n(static_cast<const unsigned*>(core->wanted), __ATOMIC_RELAXED) &
-            core->memory_bits) != 0;
-  }
+  bool memoryProfilingEnabled() const override { return core.switchboard->wanted(wants::kMemory) != 0; }
   profiler::ActiveProfilerType profilerType() override { return profiler::ActiveProfilerType::NONE; }
-  void reportMemoryUsage(void* address, std::int64_t bytes, std::size_t allocated, std::size_t reserved,
-                         c10::Device device) override {
-    core->memory(address, bytes, allocated, reserved, static_cast<int>(device.type()), device.index());
+  [[gnu::flatten]] void reportMemoryUsage(void* address, std::int64_t bytes, std::size_t allocated,
+                                          std::size_t reserved, c10::Device device) override {
+    core.switchboard->for_each_buffer(wants::kMemory, [&](Appender& buffer) {
+      buffer.append(RecordType::memory, static_cast<std::uint8_t>(device.type()),
+                    static_cast<std::uint32_t>(device.index()), ticks(),
+                    std::bit_cast<std::uintptr_t>(address), bytes, allocated, reserved);
+    });
   }
   void reportOutOfMemory(std::int64_t /*bytes*/, std::size_t /*allocated*/, std::size_t /*reserved*/,
                          c10::Device /*device*/) override {}
@@ -252,12 +278,6 @@ void release_state() {
   }
 }
 
-bool has_permanent_name(const void* of) {
-  // The dispatcher's schemas for PyTorch's own operators are never removed.
-  const auto& call = *static_cast<const at::RecordFunction*>(of);
-  return is_aten(call.name()) && call.operator_name().has_value();
-}
-
 const char* dtype_name(int dtype) {
   thread_local std::string name;
   name = c10::scalarTypeToTypeMeta(static_cast<c10::ScalarType>(dtype)).name();
@@ -266,9 +286,9 @@ const char* dtype_name(int dtype) {
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] const OpscopeAdapter* opscope_connect(const OpscopeCore* to) {
-  static constexpr OpscopeAdapter kAdapter{attach,        attach_markers,     detach,    hold_state,
-                                           release_state, has_permanent_name, dtype_name};
+extern "C" [[gnu::visibility("default")]] const OpscopeAdapter* opscope_connect(OpscopeCore to) {
+  static constexpr OpscopeAdapter kAdapter{attach,     attach_markers, detach,
+                                           hold_state, release_state,  dtype_name};
   core = to;
   return &kAdapter;
 }

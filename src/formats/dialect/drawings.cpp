@@ -1,12 +1,10 @@
-#include "record/device/drawings.h"
+#include "formats/dialect/drawings.h"
 
 #include <map>
 
-#include "formats/dialect/interpret.h"
 #include "formats/dialect/vocabulary.h"
-#include "record/varints.h"
 
-namespace opscope::record {
+namespace opscope {
 namespace {
 
 void draw_annotations(const Trace& trace, Events& drawn) {
@@ -39,7 +37,7 @@ void draw_arrows(const Trace& trace, Events& drawn) {
       type->second = drawn.dictionary.intern({phase, vocabulary::kLaunchArrow, vocabulary::kLaunchArrow},
                                              events.track(on), args.set());
     }
-    add_varints(drawn.integers, {arrow});
+    append_integers(drawn.integers, {arrow});
     drawn.add(type->second, events.start[on], kNoTime, {});
   };
   // Not by correlation id, which two vendors may share and a graph's kernels do.
@@ -53,16 +51,12 @@ void draw_arrows(const Trace& trace, Events& drawn) {
 
 }  // namespace
 
-std::shared_ptr<Trace> link_recording(RawTrace raw) {
-  std::shared_ptr<Trace> trace = interpret(std::move(raw));
-  if (trace->work().empty()) return trace;
+Events missing_drawings(const Trace& trace) {
   Events drawn;
-  draw_annotations(*trace, drawn);
-  draw_arrows(*trace, drawn);
-  if (drawn.size() == 0) return trace;
-  RawTrace whole = std::move(*trace).release();
-  EventCopier(drawn, whole.events).copy_all();
-  return interpret(std::move(whole));
+  if (trace.work().empty() || trace.raw().find_metadata(vocabulary::kRecorderVersion).empty()) return drawn;
+  draw_annotations(trace, drawn);
+  draw_arrows(trace, drawn);
+  return drawn;
 }
 
-}  // namespace opscope::record
+}  // namespace opscope
