@@ -2,6 +2,7 @@
 
 #include "analysis/registry.h"
 #include "cli/hand_over.h"
+#include "cli/heap.h"
 #include "cli/verbs.h"
 #include "formats/graphs/replayed_ops.h"
 #include "formats/read.h"
@@ -43,6 +44,7 @@ void answer(const Analysis& analysis, Inquiry& inquiry) {
   if (door.has("cluster") || has_url(inquiry.paths) || has_url(inquiry.new_paths) ||
       has_url(inquiry.door["capture"]))
     answer_in_python(analysis.name, inquiry);
+  if (analysis.compare == nullptr) suit_heap_to(inquiry.paths);
   const auto reduce = [&](const std::vector<std::string>& paths) {
     std::vector<Part> parts;
     watched([&](Progress& progress) {

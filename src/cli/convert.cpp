@@ -4,6 +4,7 @@
 #include "analysis/engine/question.h"
 #include "analysis/questions/clocks.h"
 #include "cli/hand_over.h"
+#include "cli/heap.h"
 #include "cli/verbs.h"
 #include "formats/read.h"
 #include "formats/write.h"
@@ -35,6 +36,7 @@ void convert(const Conversion& request) {
                 {"weight", {request.options.weight}}});
     hand_over("convert", all);
   }
+  suit_heap_to(request.paths);
   Job job;
   watched([&](Progress& progress) {
     job = hold(open_job(request.paths), progress, RankList(cuts.text("rank")), cuts.integer("window"));
