@@ -2,14 +2,17 @@
 
 #include <array>
 
+#include "model/hash_index.h"
 #include "model/statistics.h"
 
 namespace opscope {
 namespace {
 
+/// `values` is only room to work in.
 template <class Number>
-std::int64_t merged(std::span<const std::int64_t> cells, const std::vector<std::size_t>& rows, Merge rule) {
-  std::vector<Number> values;
+std::int64_t merged(std::span<const std::int64_t> cells, std::span<const std::size_t> rows, Merge rule,
+                    std::vector<Number>& values) {
+  values.clear();
   for (const std::size_t row : rows) {
     if (cells[row] != Cells::kNull) values.push_back(std::bit_cast<Number>(cells[row]));
   }
@@ -22,7 +25,7 @@ std::int64_t merged(std::span<const std::int64_t> cells, const std::vector<std::
     case Merge::max:
       return Table::encode(std::ranges::max(values));
     case Merge::median:
-      return Table::encode(median(std::move(values)));
+      return Table::encode(median(values));
     default:
       return Table::encode(values.front());
   }
@@ -30,14 +33,17 @@ std::int64_t merged(std::span<const std::int64_t> cells, const std::vector<std::
 
 /// Gives each group a row for each of `rules_of(column)`.
 template <class RulesOf>
-void rewrite_groups(Table& table, const std::vector<std::vector<std::size_t>>& groups,
-                    const RulesOf& rules_of) {
+void rewrite_groups(Table& table, const RowGroups& groups, const RulesOf& rules_of) {
+  std::vector<double> reals;
+  std::vector<std::int64_t> integers;
   for (std::size_t column = 0; column < table.columns.size(); ++column) {
-    const auto merge = is_real(table.columns[column].unit) ? merged<double> : merged<std::int64_t>;
+    const Cells all = table[column];
     Column<std::int64_t> cells;
-    for (const auto& rows : groups) {
-      for (const Merge rule : rules_of(table.columns[column]))
-        cells.push_back(merge(table[column].raw(), rows, rule));
+    for (const std::size_t group : groups.ids()) {
+      for (const Merge rule : rules_of(table.columns[column])) {
+        cells.push_back(is_real(all.unit()) ? merged(all.raw(), groups[group], rule, reals)
+                                            : merged(all.raw(), groups[group], rule, integers));
+      }
     }
     table.raw(column) = std::move(cells);
   }
@@ -46,33 +52,42 @@ void rewrite_groups(Table& table, const std::vector<std::vector<std::size_t>>& g
 
 }  // namespace
 
-std::vector<std::vector<std::size_t>> row_groups(const Table& table) {
-  std::vector<Cells> keys;
+RowGroups::RowGroups(const Table& table) {
+  std::vector<std::span<const std::int64_t>> keys;
   for (const ColumnSpec& spec : table.columns) {
-    if (spec.merge == Merge::key) keys.push_back(table[spec.key]);
+    if (spec.merge == Merge::key) keys.push_back(table[spec.key].raw());
   }
-  std::vector<std::vector<std::size_t>> groups;
-  StringPool<TextId> seen;
-  std::vector<std::int64_t> key(keys.size() + 1);
+  HashIndex index;
+  Column<std::size_t> first_rows;
+  Column<std::uint32_t> group_of;
   for (const std::size_t row : table.rows()) {
-    for (std::size_t at = 0; at < keys.size(); ++at) key[at] = keys[at].raw()[row];
-    const std::size_t group =
-        index_of(seen.intern({reinterpret_cast<const char*>(key.data()), key.size() * sizeof(std::int64_t)}));
-    if (group == groups.size()) groups.emplace_back();
-    groups[group].push_back(row);
+    std::size_t hash = 0;
+    for (const auto cells : keys) hash = absl::HashOf(hash, cells[row]);
+    const std::uint32_t group = index.find(hash, [&](std::uint32_t known) {
+      return std::ranges::all_of(keys,
+                                 [&](const auto cells) { return cells[row] == cells[first_rows[known]]; });
+    });
+    if (group == first_rows.size()) first_rows.push_back(row);
+    group_of.push_back(group);
   }
-  return groups;
+
+  // Each start begins as its group's end, and falls as the group is filled from behind.
+  starts_ = {first_rows.size() + 1, 0};
+  for (const std::uint32_t group : group_of) ++starts_[group];
+  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+  rows_.extend(table.size());
+  for (std::size_t row = table.size(); row-- > 0;) rows_[--starts_[group_of[row]]] = row;
 }
 
 void merge_rows(Table& table) {
-  const auto groups = row_groups(table);
+  const RowGroups groups(table);
   if (groups.size() < table.size())
     rewrite_groups(table, groups, [](const ColumnSpec& spec) { return std::array{spec.merge}; });
 }
 
 void spread_rows(Table& table) {
   constexpr auto kNames = std::to_array<std::string_view>({"min", "median", "max"});
-  const auto groups = row_groups(table);
+  const RowGroups groups(table);
   const auto is_label = [](const ColumnSpec& spec) { return spec.unit <= Unit::flag; };
   rewrite_groups(table, groups, [&](const ColumnSpec& spec) {
     return is_label(spec) ? std::array{Merge::first, Merge::first, Merge::first}

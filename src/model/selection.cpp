@@ -28,8 +28,7 @@ Interval Selection::span_of_steps(const Trace& trace) const {
   if (steps.empty()) throw NothingSelected("the trace has no steps");
   Interval span;
   for (const Step& step : steps) {
-    if (step.number >= *first_step && step.number <= last_step.value_or(*first_step))
-      span.include(trace.interval(step.event));
+    if (has_step(step.number)) span.include(trace.interval(step.event));
   }
   if (span.empty()) {
     throw NothingSelected("the trace has no step {}; its steps run from {} to {}", *first_step,

@@ -23,6 +23,9 @@ struct Selection {
   std::optional<Nanos> to = {};
 
   bool is_everything() const { return !first_step && !from && !to; }
+  bool has_step(std::int64_t number) const {
+    return !first_step || (number >= *first_step && number <= last_step.value_or(*first_step));
+  }
   /// Reads `7` or `7-9`.
   void set_steps(std::string_view text);
   /// These are all time where nothing was chosen.

@@ -1,5 +1,6 @@
 #include "model/stack_tree.h"
 
+#include "model/interned_once.h"
 #include "model/nesting.h"
 
 namespace opscope {
@@ -15,13 +16,14 @@ std::string_view without_instance(const Trace& trace, EventId event) {
 }  // namespace
 
 StackTree::StackTree(const Trace& trace, std::span<const Work> work,
-                     const std::function<bool(EventId)>& counts, bool by_class) {
+                     const std::function<bool(EventId)>& counts, StringPool<TextId>& names, bool by_class)
+    : nodes_(1, Node{}) {
   const Events& events = trace.events();
-  Column<TextId, LabelId> name_of_label(events.dictionary.labels.size(), kNone<TextId>);
+  InternedOnce<LabelId> name_of(names, events.dictionary.labels.size());
   const auto place = [&](std::uint32_t parent, EventId event) {
-    TextId& name = name_of_label[events.type_of(event).label];
-    if (name == kNone<TextId>)
-      name = names_.intern(by_class ? without_instance(trace, event) : trace.grouped_name(event));
+    const TextId name = name_of(events.type_of(event).label, [&] {
+      return by_class ? without_instance(trace, event) : trace.grouped_name(event);
+    });
     return child(parent, name, trace.meaning(event).kind);
   };
 
@@ -38,7 +40,7 @@ StackTree::StackTree(const Trace& trace, std::span<const Work> work,
   }
   for (const Work& piece : work) {
     const std::uint32_t from = piece.origin() == kNone<CallId>
-                                   ? child(kRoot, names_.intern(kUnattributed), Kind::unknown)
+                                   ? child(kRoot, names.intern(kUnattributed), Kind::unknown)
                                    : node_of[trace.calls()[piece.origin()].event];
     Node& node = nodes_[place(from, piece.event)];
     ++node.calls;
@@ -49,9 +51,11 @@ StackTree::StackTree(const Trace& trace, std::span<const Work> work,
 }
 
 std::uint32_t StackTree::child(std::uint32_t parent, TextId name, Kind kind) {
-  const auto [entry, added] = children_.try_emplace({parent, name}, nodes_.size());
-  if (added) nodes_.push_back({parent, name, kind});
-  return entry->second;
+  const std::uint32_t node = 1 + children_.find(absl::HashOf(parent, name), [&](std::uint32_t known) {
+    return nodes_[known + 1].parent == parent && nodes_[known + 1].name == name;
+  });
+  if (node == nodes_.size()) nodes_.push_back({parent, name, kind});
+  return node;
 }
 
 }  // namespace opscope

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <functional>
-#include <vector>
+#include <span>
 
+#include "model/hash_index.h"
 #include "model/trace.h"
 
 namespace opscope {
@@ -26,19 +25,18 @@ class StackTree {
   };
 
   /// `counts` picks the host events whose calls and time are added up. `by_class` makes one frame of a
-  /// module's instances, and of a method's objects.
+  /// module's instances, and of a method's objects. The nodes' names are put into `names`.
   StackTree(const Trace& trace, std::span<const Work> work, const std::function<bool(EventId)>& counts,
-            bool by_class = false);
+            StringPool<TextId>& names, bool by_class = false);
 
-  const std::vector<Node>& nodes() const { return nodes_; }
-  const StringPool<TextId>& names() const { return names_; }
+  std::span<const Node> nodes() const { return nodes_; }
 
  private:
   std::uint32_t child(std::uint32_t parent, TextId name, Kind kind);
 
-  std::vector<Node> nodes_{Node{}};
-  absl::flat_hash_map<std::pair<std::uint32_t, TextId>, std::uint32_t> children_;
-  StringPool<TextId> names_;
+  Column<Node> nodes_;
+  /// Of the nodes after the root, by parent and name.
+  HashIndex children_;
 };
 
 }  // namespace opscope

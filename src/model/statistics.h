@@ -1,7 +1,9 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
+#include <cstdint>
 #include <cstdlib>
 #include <numeric>
 #include <vector>
@@ -30,6 +32,14 @@ double robust_deviation(std::vector<Number> values) {
 template <class Number>
 Number percentile(const std::vector<Number>& sorted, std::size_t percent) {
   return sorted.at((sorted.size() * percent + 99) / 100 - 1);
+}
+
+/// Chernoff's upper bound on the chance of so many hits, where each try hits with the same chance.
+inline double chance_of_at_least(std::int64_t hits, std::int64_t tries, double each) {
+  const auto all = static_cast<double>(tries), hit = static_cast<double>(hits), missed = all - hit;
+  if (hit <= all * each) return 1;
+  const double of_misses = missed > 0 ? missed * std::log(all * (1 - each) / missed) : 0;
+  return std::exp(hit * std::log(all * each / hit) + of_misses);
 }
 
 }  // namespace opscope

@@ -118,15 +118,19 @@ class Table {
     (cells_.at(column++).push_back(encode(values)), ...);
   }
   /// For a text that many rows share.
-  TextId intern(std::string_view text) {
+  TextId intern(std::string_view text) { return own_texts().intern(text); }
+  /// For code that interns the table's texts before it adds their rows.
+  StringPool<TextId>& own_texts() {
     if (texts_.use_count() > 1) [[unlikely]]
-      own_texts();
-    return texts_->intern(text);
+      copy_texts();
+    return *texts_;
   }
 
   std::size_t size() const { return cells_.front().size(); }
   IdRange<std::size_t> rows() const { return IdRange<std::size_t>(size()); }
   bool has(std::string_view key) const;
+  /// A table with none is only for programs.
+  bool has_headings() const;
   std::size_t column(std::string_view key) const;
   Cells operator[](std::size_t column) const { return {cells_[column], *texts_, columns[column].unit}; }
   Cells operator[](std::string_view key) const { return (*this)[column(key)]; }
@@ -159,8 +163,9 @@ class Table {
     }
     keep(kept);
   }
-  /// A stable sort. A key that starts with `-` puts the largest first.
-  void sort_by(std::initializer_list<std::string_view> keys);
+  /// The rows in order, with ties as they stand. A key that starts with `-` puts the largest first.
+  std::vector<std::size_t> order_by(std::initializer_list<std::string_view> keys) const;
+  void sort_by(std::initializer_list<std::string_view> keys) { keep(order_by(keys)); }
   /// Hides every other column from people.
   void show_only(std::initializer_list<std::string_view> keys);
 
@@ -184,7 +189,7 @@ class Table {
   std::int64_t encode(const std::optional<T>& value) {
     return value ? encode(*value) : Cells::kNull;
   }
-  void own_texts();
+  void copy_texts();
   void insert(ColumnSpec spec, Column<std::int64_t> cells, std::string_view before);
 
   std::vector<Column<std::int64_t>> cells_;

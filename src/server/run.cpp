@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/questions/clocks.h"
 #include "model/error.h"
 
 namespace opscope::server {
@@ -67,11 +68,7 @@ std::shared_ptr<const timeline::Sheet> Run::sheet(const Member& member) const {
 
 ClockOffsets Run::offsets_in(std::int64_t window) const {
   const Question question(find_analysis("clocks"), {{"window", {std::to_string(window)}}});
-  const Report report = question.finish(list_of(reduce(question)), {});
-  const Table& clocks = report.tables.front();
-  ClockOffsets offsets;
-  for (const std::size_t row : clocks.rows()) offsets[clocks["rank"][row]] = clocks["offset_ns"][row];
-  return offsets;
+  return clock_offsets(question.finish(list_of(reduce(question)), {}));
 }
 
 std::shared_ptr<const timeline::Timeline> Run::timeline(const Options& options) const {

@@ -35,9 +35,7 @@ Table shortened(const Table& table, std::size_t most_rows) {
   std::vector<std::size_t> rows(table.size());
   std::iota(rows.begin(), rows.end(), 0);
   // A table with no headings is a curve or a map, which is drawn whole.
-  if (table.size() <= most_rows ||
-      std::ranges::all_of(table.columns, &std::string::empty, &ColumnSpec::heading))
-    return table.extract(rows);
+  if (table.size() <= most_rows || !table.has_headings()) return table.extract(rows);
   // In a tree, a parent is at least as heavy as its children, and comes first.
   if (table.has("parent") && table.has("share")) {
     const Cells share = table["share"];

@@ -111,6 +111,25 @@ TEST(Steps, EveryStepCountsWithTheWorkThatAnyThreadLaunchedInIt) {
   EXPECT_THAT(micros(table, "device_ns"), ElementsAre(30, 0));
 }
 
+TEST(Steps, EveryAnalysisCountsThoseThatOverlapTheFilter) {
+  const Job job = TraceBuilder()
+                      .annotation("ProfilerStep#0", 0, 101)
+                      .annotation("ProfilerStep#1", 100, 200)
+                      .annotation("forward", 110, 150)
+                      .annotation("ProfilerStep#2", 200, 300)
+                      .build();
+  const auto expect_steps = [&](const Arguments& filter, std::int64_t count) {
+    EXPECT_EQ(ask("steps", job, filter).size(), count);
+    EXPECT_THAT(integers(ask("summary", job, filter), "steps"), ElementsAre(count));
+    EXPECT_EQ(ask("stragglers", job, filter, "late_steps").size(), count);
+  };
+  expect_steps({{"from", {"150us"}}}, 2);
+  expect_steps({{"from", {"120us"}}, {"to", {"130us"}}}, 1);
+  expect_steps({{"annotation", {"forward"}}}, 1);
+  // Step 0 reaches into it.
+  expect_steps({{"step", {"1"}}}, 1);
+}
+
 std::string verdict_of(TraceBuilder& builder) {
   return texts(ask("summary", builder.build(), {}, "advice"), "message").back();
 }

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 
+#include "model/interned_once.h"
+
 namespace opscope {
 
-void CallTotaller::add(const Scope& scope, std::optional<Contexts> contexts) {
+void CallTotaller::add(const Scope& scope, const std::optional<Contexts>& contexts) {
   const Trace& trace = scope.trace;
-  groups_.begin_trace(trace.events());
-  add_cpu_time(scope, contexts ? &contexts_.emplace_back(std::move(*contexts)) : nullptr);
+  find_groups(trace, contexts);
+  add_cpu_time(scope);
   if (!trace.work().empty()) add_device_time(scope);
   if (how_.with_memory_and_flops && trace.has(Kind::memory)) add_memory(trace);
   calls_before_ += std::ssize(trace.calls());
@@ -15,39 +17,53 @@ void CallTotaller::add(const Scope& scope, std::optional<Contexts> contexts) {
   for (auto& group : groups()) group.totals.cpu.self = std::max<Nanos>(group.totals.cpu.self, 0);
 }
 
-CallKey CallTotaller::key_of(const Trace& trace, CallId id, const Contexts* contexts) {
-  const Call& call = trace.calls()[id];
-  const std::string_view context = contexts == nullptr ? "" : (*contexts)[id];
-  if (how_.without_names) return {context, call.kind == Kind::api ? Kind::api : Kind::op};
-  CallKey key{trace.name(id), call.kind, how_.by_shapes ? trace.layout(call.event).shapes : "", context};
-  if (how_.each_call) {
-    key.call = calls_before_ + std::int64_t(index_of(id));
-    if (call.parent != kNone<CallId>) key.parent = groups()[group_of_[call.parent]].key.call;
-    key.thread = trace.events().track(call.event).thread;
-  }
-  return key;
-}
-
-void CallTotaller::add_cpu_time(const Scope& scope, const Contexts* contexts) {
-  const Trace& trace = scope.trace;
+void CallTotaller::find_groups(const Trace& trace, const std::optional<Contexts>& contexts) {
   const Events& events = trace.events();
-  const Calls& calls = trace.calls();
-  const auto find_group = [&](CallId id, const Call& call) {
-    const auto key = [&] { return key_of(trace, id, contexts); };
-    return contexts != nullptr || how_.each_call ? groups_.find(key()) : groups_.find(call.event, key);
+  const Dictionary& dictionary = events.dictionary;
+  InternedOnce<LabelId> names(texts_, dictionary.labels.size());
+  InternedOnce<ArgSetId> shapes(texts_, dictionary.arg_sets.size());
+  InternedOnce<TrackId> threads(texts_, dictionary.tracks.size());
+  InternedOnce<TextId> surroundings(texts_, contexts ? contexts->texts.size() : 0);
+  const auto key_of = [&](CallId id, const Call& call) {
+    const EventType& type = events.type_of(call.event);
+    const TextId context =
+        contexts ? surroundings(contexts->of_call[id], [&] { return (*contexts)[id]; }) : blank_;
+    if (how_.without_names) return named(context, call.kind == Kind::api ? Kind::api : Kind::op);
+    CallKey key = named(names(type.label, [&] { return trace.name(id); }), call.kind);
+    key.context = context;
+    if (how_.by_shapes) key.shapes = shapes(type.arg_set, [&] { return trace.layout(call.event).shapes; });
+    if (how_.each_call) {
+      key.thread = threads(type.track, [&] { return dictionary[type.track].thread; });
+      key.call = calls_before_ + std::int64_t(index_of(id));
+      if (call.parent != kNone<CallId>) key.parent = groups()[group_of_[call.parent]].key.call;
+    }
+    return key;
   };
 
+  groups_.begin_trace(events);
+  // Untouched room costs nothing, and growing would hold the groups twice.
+  if (groups().empty()) groups().reserve(how_.each_call ? trace.calls().size() : dictionary.labels.size());
   group_of_.clear();
-  group_of_.reserve(calls.size());
-  for (const CallId id : calls.ids()) {
-    const Call& call = calls[id];
-    const std::uint32_t group = call.folded ? group_of_[call.parent] : find_group(id, call);
-    group_of_.push_back(group);
+  group_of_.reserve(trace.calls().size());
+  for (const CallId id : trace.calls().ids()) {
+    const Call& call = trace.calls()[id];
+    const auto key = [&] { return key_of(id, call); };
+    group_of_.push_back(call.folded                  ? group_of_[call.parent]
+                        : contexts || how_.each_call ? groups_.find(key())
+                                                     : groups_.find(call.event, key));
+  }
+}
+
+void CallTotaller::add_cpu_time(const Scope& scope) {
+  const Trace& trace = scope.trace;
+  const Events& events = trace.events();
+  for (const CallId id : trace.calls().ids()) {
+    const Call& call = trace.calls()[id];
     const Nanos duration = events.duration[call.event];
     if (call.parent != kNone<CallId> && scope.has(call.parent))
       groups_[group_of_[call.parent]].cpu.self -= duration;
     if (!scope.has(id)) continue;
-    CallTotals& totals = groups_[group];
+    CallTotals& totals = groups_[group_of_[id]];
     if (counts_apart(call, id)) {
       ++totals.calls;
       totals.cpu.total += duration;
@@ -98,7 +114,7 @@ void CallTotaller::add_memory(const Trace& trace) {
       (is_cpu ? on_cpu : on_device)[call] += bytes;
       continue;
     }
-    CallKey key{trace.name(id), Kind::memory};
+    CallKey key = named(texts_.intern(trace.name(id)), Kind::memory);
     if (how_.each_call) key.call = -2 - std::ssize(groups());
     CallTotals& outside = groups_[groups_.find(key)];
     ++outside.calls;

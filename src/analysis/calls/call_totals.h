@@ -1,9 +1,7 @@
 #pragma once
 
-#include <compare>
 #include <cstdint>
-#include <deque>
-#include <string_view>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -30,20 +28,20 @@ struct CallTotals {
 };
 
 struct CallKey {
-  std::string_view name;
+  TextId name;
   Kind kind;
-  std::string_view shapes = {};
+  TextId shapes;
   /// Python frames, a module, or whatever else the calls are grouped by.
-  std::string_view context = {};
+  TextId context;
+  TextId thread;
   /// Where each call is a group of its own: the call and its parent, numbered through the job.
   std::int64_t call = -1;
   std::int64_t parent = -1;
-  std::string_view thread = {};
 
-  auto operator<=>(const CallKey&) const = default;
+  bool operator==(const CallKey&) const = default;
   template <class Hash>
   friend Hash AbslHashValue(Hash hash, const CallKey& key) {  // NOLINT(readability-identifier-naming)
-    return Hash::combine(std::move(hash), key.name, key.kind, key.shapes, key.context, key.call);
+    return Hash::combine(std::move(hash), key.name, key.shapes, key.context, key.call);
   }
 };
 
@@ -58,21 +56,24 @@ struct CallGrouping {
   DeviceType device_type = DeviceType::unstated;
 };
 
-/// Adds up operators, annotations and runtime calls. Keys point into this object and into the traces.
+/// Adds up operators, annotations and runtime calls.
 class CallTotaller {
  public:
   using Groups = Grouping<CallKey, CallTotals>;
 
-  explicit CallTotaller(const CallGrouping& how) : how_(how) {}
+  /// The keys' texts are put into `texts`.
+  CallTotaller(const CallGrouping& how, StringPool<TextId>& texts)
+      : how_(how), texts_(texts), blank_(texts.intern("")) {}
 
-  void add(const Scope& scope, std::optional<Contexts> contexts = {});
+  void add(const Scope& scope, const std::optional<Contexts>& contexts = {});
 
   /// In an order that does not depend on the device type.
   std::vector<Groups::Group>& groups() { return groups_.groups; }
 
  private:
-  CallKey key_of(const Trace& trace, CallId id, const Contexts* contexts);
-  void add_cpu_time(const Scope& scope, const Contexts* contexts);
+  CallKey named(TextId name, Kind kind) const { return {name, kind, blank_, blank_, blank_}; }
+  void find_groups(const Trace& trace, const std::optional<Contexts>& contexts);
+  void add_cpu_time(const Scope& scope);
   void add_device_time(const Scope& scope);
   void add_memory(const Trace& trace);
   bool counts_apart(const Call& call, CallId id) const {
@@ -83,8 +84,9 @@ class CallTotaller {
   void roll_up(const Trace& trace, Column<std::int64_t, CallId>& direct, WithChildren CallTotals::* quantity);
 
   CallGrouping how_;
+  StringPool<TextId>& texts_;
+  TextId blank_;
   Groups groups_;
-  std::deque<Contexts> contexts_;
   std::int64_t calls_before_ = 0;
   Column<std::uint32_t, CallId> group_of_;
 };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/interned_once.h"
 #include "model/nesting.h"
 #include "model/text.h"
 
@@ -24,10 +25,15 @@ bool is_users_frame(std::string_view frame) {
 template <class Passes, class Describe>
 Contexts from_frames(const Trace& trace, std::size_t most, const Passes& passes, const Describe& describe) {
   Contexts contexts;
+  const TextId none = contexts.texts.intern(describe({}));
+  if (!trace.has(Kind::python)) {
+    contexts.of_call = {trace.calls().size(), none};
+    return contexts;
+  }
   const Calls tree = nest_with_python(trace);
   Column<CallId, CallId> frame_around;
   Column<TextId, CallId> text_of_frame(tree.size(), kNone<TextId>);
-  Column<TextId, EventId> of_event(trace.events().size(), contexts.texts.intern(describe({})));
+  Column<TextId, EventId> of_event(trace.events().size(), none);
   std::vector<std::string_view> frames;
   for (const Call& call : tree) {
     CallId frame = call.parent;
@@ -54,7 +60,7 @@ Contexts inherited(const Trace& trace, std::string_view at_top, const NameOf& na
   contexts.of_call = trace.inherit(
       [&](CallId id, TextId outer) {
         const std::string_view own = name_of(id, contexts.texts[outer]);
-        return own.empty() ? outer : contexts.texts.intern(own);
+        return own.empty() || own == contexts.texts[outer] ? outer : contexts.texts.intern(own);
       },
       contexts.texts.intern(at_top));
   return contexts;
@@ -86,10 +92,18 @@ Contexts stacks_of(const Trace& trace, std::size_t frames, bool only_users_code)
         trace, frames, [&](EventId frame) { return !only_users_code || is_users_frame(trace.name(frame)); },
         as_lines);
   }
-  std::string text;
-  return inherited(trace, "", [&](CallId id, std::string_view) -> std::string_view {
-    return text = as_lines(stated_frames(trace, id, frames, only_users_code));
-  });
+  Contexts contexts;
+  const TextId none = contexts.texts.intern("");
+  InternedOnce<ArgSetId> stacks(contexts.texts, trace.semantics().arg_sets.size());
+  contexts.of_call = trace.inherit(
+      [&](CallId id, TextId outer) {
+        const TextId own = stacks(trace.events().type_of(trace.calls()[id].event).arg_set, [&] {
+          return as_lines(stated_frames(trace, id, frames, only_users_code));
+        });
+        return own == none ? outer : own;
+      },
+      none);
+  return contexts;
 }
 
 Contexts modules_of(const Trace& trace) {

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <cstdint>
 #include <vector>
 
 #include "model/events.h"
+#include "model/hash_index.h"
 
 namespace opscope {
 
@@ -38,9 +37,10 @@ class Grouping {
   }
 
   std::uint32_t find(const Key& key) {
-    const auto [entry, added] = index_.try_emplace(key, groups.size());
-    if (added) groups.push_back({key, {}});
-    return entry->second;
+    const std::uint32_t group =
+        index_.find(absl::Hash<Key>()(key), [&](std::uint32_t known) { return groups[known].key == key; });
+    if (group == groups.size()) groups.push_back({key, {}});
+    return group;
   }
 
   Totals& operator[](std::uint32_t group) { return groups[group].totals; }
@@ -52,7 +52,7 @@ class Grouping {
 
   const Events* events_ = nullptr;
   Column<std::uint32_t, TypeId> group_of_type_;
-  absl::flat_hash_map<Key, std::uint32_t> index_;
+  HashIndex index_;
 };
 
 }  // namespace opscope

@@ -7,16 +7,17 @@ namespace opscope {
 namespace {
 
 /// PyTorch lists work, and annotations as the device saw them, as rows of their own.
-Grouping<CallKey, CallTotals> device_rows(const Job& job, DeviceType type, bool each) {
+Grouping<CallKey, CallTotals> device_rows(const Job& job, DeviceType type, bool each,
+                                          StringPool<TextId>& texts) {
+  const TextId blank = texts.intern("");
   Grouping<CallKey, CallTotals> rows;
   for (const Rank& rank : job.ranks) {
     const Trace& trace = *rank.trace;
     rows.begin_trace(trace.events());
     const auto add = [&](EventId id) {
       const auto key = [&] {
-        return CallKey{.name = trace.grouped_name(id),
-                       .kind = trace.meaning(id).kind,
-                       .call = each ? std::ssize(rows.groups) : -1};
+        return CallKey{texts.intern(trace.grouped_name(id)), trace.meaning(id).kind, blank, blank, blank,
+                       each ? std::ssize(rows.groups) : -1};
       };
       CallTotals& totals = rows[each ? rows.find(key()) : rows.find(id, key)];
       ++totals.calls;
@@ -71,22 +72,23 @@ Table key_averages(const Job& job, CallGrouping how, std::size_t stack_frames) {
   how.with_memory_and_flops = true;
   for (const DeviceType type : types) {
     how.device_type = type;
+    const TextId type_name = table.intern(device_type_name(type));
     const auto add = [&](const auto& groups) {
       for (const auto& [key, totals] : groups) {
         table.add(key.name, key.shapes, key.context, key.thread, key.call, key.parent, is_on_device(key.kind),
-                  key.kind == Kind::annotation || key.kind == Kind::device_annotation, device_type_name(type),
+                  key.kind == Kind::annotation || key.kind == Kind::device_annotation, type_name,
                   totals.first_start - origin, totals.calls, totals.cpu.total, totals.cpu.self,
                   totals.device.total, totals.device.self, totals.cpu_bytes.total, totals.cpu_bytes.self,
                   totals.device_bytes.total, totals.device_bytes.self, totals.flops);
       }
     };
-    CallTotaller calls(how);
+    CallTotaller calls(how, table.own_texts());
     for (const Rank& rank : job.ranks) {
       calls.add(Scope(*rank.trace),
                 stack_frames > 0 ? std::optional(stacks_of(*rank.trace, stack_frames, false)) : std::nullopt);
     }
     add(calls.groups());
-    add(device_rows(job, type, how.each_call).groups);
+    add(device_rows(job, type, how.each_call, table.own_texts()).groups);
   }
   return table;
 }

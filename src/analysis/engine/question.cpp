@@ -38,8 +38,7 @@ void add_rank(Report& all, Report one, std::int64_t rank) {
     if (!table.has("rank"))
       table.derive({"rank", Unit::id}, [&](std::size_t) { return rank; }, table.columns.front().key);
     if (table.display.layout == Display::Layout::parts) table.display.layout = Display::Layout::grid;
-    if (std::ranges::any_of(table.columns, [](const ColumnSpec& spec) { return !spec.heading.empty(); }))
-      table.columns[table.column("rank")].heading = "Rank";
+    if (table.has_headings()) table.columns[table.column("rank")].heading = "Rank";
     table.display.rows.clear();
     const auto known = std::ranges::find(all.tables, table.name, &Table::name);
     if (known == all.tables.end()) {
@@ -141,7 +140,7 @@ Report Question::rank_by_rank(const Parts& parts, const Parts& new_parts) const 
     for (const std::string_view key : {"rank", "window", "device"}) {
       if (table.has(key)) table.drop({key});
     }
-    const bool is_hidden = std::ranges::all_of(table.columns, &std::string::empty, &ColumnSpec::heading);
+    const bool is_hidden = !table.has_headings();
     spread_rows(table);
     if (is_hidden) table.show_only({});
   }

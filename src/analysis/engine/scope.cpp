@@ -7,6 +7,7 @@ namespace opscope {
 Scope::Scope(const Trace& whole, const Filter& filter, bool is_only_trace)
     : trace(whole),
       is_alone(is_only_trace),
+      selection_(filter.selection),
       is_timeless_(filter.selection.is_everything() && !filter.annotation),
       is_whole_(is_timeless_ && !filter.device && !filter.name),
       device_(filter.device) {
@@ -20,6 +21,18 @@ Scope::Scope(const Trace& whole, const Filter& filter, bool is_only_trace)
   if (!is_timeless_ && window_.length() == 0) throw empty_window(trace);
   choose_work(filter);
   for (const CallId id : has_call_.ids()) has_call_[id] = has_call_[id] && is_named(trace.calls()[id].event);
+}
+
+bool Scope::has(const Step& step) const {
+  // Rounded times make a step overlap its neighbours.
+  return selection_.has_step(step.number) &&
+         (has(step.event) || window_.length_within(trace.interval(step.event)) > 0);
+}
+
+std::vector<Step> Scope::steps() const {
+  std::vector<Step> chosen = trace.steps();
+  std::erase_if(chosen, [&](const Step& step) { return !has(step); });
+  return chosen;
 }
 
 void Scope::choose_calls(const Filter& filter, const Interval& span) {

@@ -32,6 +32,10 @@ class Scope {
   bool has(CallId call) const { return is_whole_ || has_call_[call]; }
   /// For any host event: whether it began in the window.
   bool has(EventId event) const { return is_timeless_ || window_.contains(trace.events().start[event]); }
+  /// Whether any of it is in the window.
+  bool has(const Step& step) const;
+  /// Those of `trace.steps()` that it has.
+  std::vector<Step> steps() const;
   bool has_device(std::int64_t id) const { return id == device_.value_or(id); }
   /// Whether work passes the filters that are not about time.
   bool admits(const Work& work) const {
@@ -48,6 +52,7 @@ class Scope {
   void choose_calls(const Filter& filter, const Interval& span);
   void choose_work(const Filter& filter);
 
+  Selection selection_;
   bool is_timeless_;
   bool is_whole_;
   std::optional<std::int64_t> device_;

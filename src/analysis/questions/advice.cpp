@@ -12,7 +12,7 @@ namespace {
 Tables reduce_advice(const Scope& scope, const Options& /*options*/) {
   std::optional<Graph> graph;
   Table findings = findings_of(scope, graph);
-  Tables tables = scope.is_alone ? Tables() : lateness_tables(scope, *graph);
+  Tables tables = scope.is_alone ? Tables() : lateness_tables(scope, &*graph);
   tables.push_back(std::move(findings));
   tables.emplace_back("advised", std::vector<ColumnSpec>{{"window_ns", Unit::nanoseconds}})
       .add(scope.window().length());

@@ -3,7 +3,6 @@
 #include <numbers>
 
 #include "analysis/engine/analysis.h"
-#include "model/row_groups.h"
 #include "model/statistics.h"
 
 namespace opscope {
@@ -35,9 +34,7 @@ Tables reduce_check(const Scope& scope, const Options& options) {
   } else if (options.has("annotation")) {
     samples = scope.annotations();
   } else {
-    for (const Step& step : trace.steps()) {
-      if (scope.has(step.event)) samples.push_back(trace.interval(step.event));
-    }
+    for (const Step& step : scope.steps()) samples.push_back(trace.interval(step.event));
   }
   Table table("samples", {{"nth", Unit::id}, {"duration_ns", Unit::nanoseconds, "", Merge::median}});
   for (const Interval& sample : samples) table.add(table.size(), sample.length());
@@ -95,8 +92,7 @@ Report compare_steps(const Parts& base_parts, const Parts& new_parts, const Opti
                             : " The noise is too large: record more steps, or on a quieter machine.")
           : fmt::format(
                 "the runs have {} and {} steps, and it takes {} of each to know the noise. Record with a "
-                "schedule "
-                "and call prof.step(), or pick a repeated range with --annotation.",
+                "schedule and call prof.step(), or pick a repeated range with --annotation.",
                 base.samples, now.samples, kFewestSamples);
   Table table("check",
               {{"verdict"},

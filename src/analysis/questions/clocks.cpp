@@ -17,13 +17,15 @@ extern const Analysis kClocks{
           return report;
         }};
 
-ClockOffsets clock_offsets(const Job& job) {
+ClockOffsets clock_offsets(const Report& clocks) {
+  const Table& table = clocks.tables.front();
   ClockOffsets offsets;
-  if (job.ranks.size() < 2) return offsets;
-  const Table clocks = std::move(Question(kClocks).answer(job).tables.front());
-  for (const std::size_t row : clocks.rows())
-    offsets.try_emplace(clocks["rank"][row], clocks["offset_ns"][row]);
+  for (const std::size_t row : table.rows()) offsets.try_emplace(table["rank"][row], table["offset_ns"][row]);
   return offsets;
+}
+
+ClockOffsets clock_offsets(const Job& job) {
+  return job.ranks.size() < 2 ? ClockOffsets() : clock_offsets(Question(kClocks).answer(job));
 }
 
 }  // namespace opscope

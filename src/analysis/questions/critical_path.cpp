@@ -9,46 +9,44 @@
 namespace opscope {
 namespace {
 
-/// Calls `visit(name, kind, span)` for what took the time of a link.
-template <class Visit>
-void describe_link(const Graph& graph, const Link& link, const Visit& visit) {
+/// The name and the kind of what took the time of a link.
+std::pair<std::string_view, std::string_view> describe_cause(const Trace& trace, Cause::Reason reason,
+                                                             EventId event) {
   using enum Cause::Reason;
-  const Trace& trace = graph.trace;
-  const auto call = static_cast<CallId>(link.cause.id);
-  switch (link.cause.reason) {
+  switch (reason) {
     case host:
-      return graph.threads[link.cause.id].for_each_stretch(link.span, [&](const Stretch& stretch) {
-        if (stretch.call == kNone<CallId>)
-          return visit(kOutsideOperators, kind_name(Kind::python), stretch.span);
-        visit(trace.name(stretch.call), kind_name(trace.calls()[stretch.call].kind), stretch.span);
-      });
-    case sync:
-      return visit(trace.name(call), "sync", link.span);
-    case host_collective:
-      return visit(trace.name(call), kind_name(Kind::comm), link.span);
     case work:
-      return visit(trace.name(graph.work_of(link.cause).event), kind_name(graph.work_of(link.cause).kind),
-                   link.span);
+      if (event == kNone<EventId>) return {kOutsideOperators, kind_name(Kind::python)};
+      return {trace.grouped_name(event), kind_name(trace.meaning(event).kind)};
+    case sync:
+      return {trace.name(event), "sync"};
+    case host_collective:
+      return {trace.name(event), kind_name(Kind::comm)};
     case launch:
-      return visit(trace.name(graph.work_of(link.cause).launch), "launch", link.span);
+      return {trace.name(event), "launch"};
     case queue:
-      return visit("(between kernels)", "launch", link.span);
+      return {"(between kernels)", "launch"};
     case stream_wait:
-      return visit("(between streams)", "launch", link.span);
-    case untraced:
-      return visit("(not in the trace)", "unknown", link.span);
+      return {"(between streams)", "launch"};
+    default:
+      return {"(not in the trace)", "unknown"};
   }
 }
+
+struct PathTime {
+  EventId example = kNone<EventId>;
+  Nanos time = 0;
+};
 
 /// The path may enter or leave a rank at any collective. So a rank gives every piece of path that it could be
 /// asked for: from each such stop, and each place where two of those paths meet, back to the next.
 Tables reduce_critical_path(const Scope& scope, const Options& /*options*/) {
   const Graph graph(scope.trace);
   const Network& network = graph.network;
-  Table entries = collective_entries(Scope(scope.trace), &graph);
+  Table entries = scope.is_alone ? no_entries() : collective_entries(Scope(scope.trace), &graph);
   std::vector<NodeId> stops{graph.last()};
   for (const std::size_t row : entries.rows()) {
-    if (scope.is_alone || entries["node"].is_null(row)) continue;
+    if (entries["node"].is_null(row)) continue;
     stops.push_back(static_cast<NodeId>(entries["node"][row]));
     stops.push_back(after(stops.back()));
   }
@@ -67,17 +65,22 @@ Tables reduce_critical_path(const Scope& scope, const Options& /*options*/) {
                {{"stop", Unit::id}, {"next", Unit::id}, {"name"}, {"kind"}, {"time_ns", Unit::nanoseconds}});
   for (const NodeId stop : marks.ids()) {
     if (marks[stop] != Mark::stop || stop == NodeId{0}) continue;
-    Grouping<std::pair<std::string_view, std::string_view>, Nanos> times;
+    Grouping<std::pair<LabelId, Cause::Reason>, PathTime> times;
     NodeId at = stop;
     do {
       const Link link = network.critical_link(at);
-      describe_link(graph, link, [&](std::string_view name, std::string_view kind, const Interval& span) {
-        times[times.find({name, kind})] += scope.window().length_within(span);
+      graph.for_each_event(link, [&](EventId event, const Interval& span) {
+        const LabelId label =
+            event == kNone<EventId> ? kNone<LabelId> : scope.trace.events().type_of(event).label;
+        PathTime& sum = times[times.find({label, link.cause.reason})];
+        sum = {event, sum.time + scope.window().length_within(span)};
       });
       at = link.from;
     } while (marks[at] != Mark::stop);
-    for (const auto& [key, time] : times.groups)
-      pieces.add(index_of(stop), index_of(at), key.first, key.second, time);
+    for (const auto& [key, sum] : times.groups) {
+      const auto [name, kind] = describe_cause(scope.trace, key.second, sum.example);
+      pieces.add(index_of(stop), index_of(at), name, kind, sum.time);
+    }
     if (times.groups.empty()) pieces.add(index_of(stop), index_of(at), "", "", 0);
   }
   Table window("window", {{"last", Unit::id}, {"is_whole", Unit::flag}});

@@ -13,14 +13,10 @@ Tables reduce_diff(const Scope& scope, const Options& options) {
   const Trace& trace = scope.trace;
   Table run("run",
             {{"steps", Unit::count}, {"steps_ns", Unit::nanoseconds}, {"window_ns", Unit::nanoseconds}});
-  std::int64_t steps = 0;
+  const std::vector<Step> steps = scope.steps();
   Nanos in_steps = 0;
-  for (const Step& step : trace.steps()) {
-    if (!scope.has(step.event) && scope.window().length_within(trace.interval(step.event)) == 0) continue;
-    ++steps;
-    in_steps += scope.window().length_within(trace.interval(step.event));
-  }
-  run.add(steps, in_steps, scope.window().length());
+  for (const Step& step : steps) in_steps += scope.window().length_within(trace.interval(step.event));
+  run.add(steps.size(), in_steps, scope.window().length());
   Table synonyms("synonyms", {{"name"}, {"common"}});
   for (const LabelId id : trace.semantics().labels.ids()) {
     if (const std::size_t synonym = trace.semantics().labels[id].synonym; synonym > 0)

@@ -1,4 +1,5 @@
 #include "analysis/engine/analysis.h"
+#include "model/interned_once.h"
 
 namespace opscope {
 namespace {
@@ -18,11 +19,9 @@ Tables reduce_launches(const Scope& scope, const Options& /*options*/) {
               {.title = "Launches, by start", .if_empty = kNoLaunches});
   const Trace& trace = scope.trace;
   const Events& events = trace.events();
-  Column<TextId, LabelId> names(events.dictionary.labels.size(), kNone<TextId>);
+  InternedOnce<LabelId> names(table.own_texts(), events.dictionary.labels.size());
   const auto name_of = [&](EventId id) {
-    TextId& name = names[events.type_of(id).label];
-    if (name == kNone<TextId>) name = table.intern(trace.name(id));
-    return name;
+    return names(events.type_of(id).label, [&] { return trace.name(id); });
   };
   for (const Work& work : scope.work()) {
     if (work.launch == kNone<CallId>) continue;

@@ -4,9 +4,9 @@
 
 #include "analysis/calls/contexts.h"
 #include "analysis/calls/grouping.h"
+#include "analysis/curves/curve.h"
+#include "analysis/curves/levels.h"
 #include "analysis/engine/analysis.h"
-#include "analysis/questions/curve.h"
-#include "analysis/questions/levels.h"
 #include "model/statistics.h"
 
 namespace opscope {

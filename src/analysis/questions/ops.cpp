@@ -4,6 +4,7 @@
 #include <array>
 
 #include "analysis/calls/call_totals.h"
+#include "model/interned_once.h"
 #include "model/replace.h"
 
 namespace opscope {
@@ -38,9 +39,6 @@ Report finish_ops(const Parts& parts, const Options& options) {
 
 Table operator_totals(const Scope& scope, std::string_view by) {
   const bool without_names = !by.empty() && by != "name" && by != "shape" && by != "stack";
-  CallTotaller totaller({.by_shapes = by == "shape", .without_names = without_names});
-  totaller.add(scope, contexts_for(scope.trace, by));
-
   std::string heading(without_names ? by : "operator");
   heading[0] = static_cast<char>(std::toupper(heading[0]));
   Table table("ops",
@@ -54,11 +52,17 @@ Table operator_totals(const Scope& scope, std::string_view by) {
                {"device_total_ns", Unit::nanoseconds, "Device total"},
                {"self_device_ns", Unit::nanoseconds, "Self device"}},
               {.title = "", .if_empty = kNoOperators});
-  for (const auto& [key, totals] : totaller.groups()) {
+  CallTotaller totaller({.by_shapes = by == "shape", .without_names = without_names}, table.own_texts());
+  totaller.add(scope, contexts_for(scope.trace, by));
+  InternedOnce<Kind> kinds(table.own_texts(), index_of(Kind::api));
+  InternedOnce<TextId> stacks(table.own_texts(), table.texts().size());
+  for (const auto& group : totaller.groups()) {
+    const CallKey& key = group.key;
+    const CallTotals& totals = group.totals;
     if (key.kind == Kind::api || (totals.calls == 0 && totals.device.total == 0)) continue;
-    table.add(key.name, without_names ? by : kind_name(key.kind), key.shapes,
-              replaced(key.context, {{"\n", " < "}}), totals.calls, totals.cpu.total, totals.cpu.self,
-              totals.device.total, totals.device.self);
+    table.add(key.name, kinds(key.kind, [&] { return without_names ? by : kind_name(key.kind); }), key.shapes,
+              stacks(key.context, [&] { return replaced(table.texts()[key.context], {{"\n", " < "}}); }),
+              totals.calls, totals.cpu.total, totals.cpu.self, totals.device.total, totals.device.self);
   }
   std::int64_t unowned = 0;
   Nanos time = 0;

@@ -1,8 +1,8 @@
 #include <algorithm>
 
+#include "analysis/curves/curve.h"
+#include "analysis/curves/levels.h"
 #include "analysis/engine/analysis.h"
-#include "analysis/questions/curve.h"
-#include "analysis/questions/levels.h"
 
 namespace opscope {
 namespace {

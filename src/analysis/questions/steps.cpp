@@ -101,10 +101,11 @@ Tables reduce_steps(const Scope& scope, const Options& /*options*/) {
   std::map<std::optional<std::string_view>, Interval> usual;
   for (const auto& [phase, all] : durations) usual[phase] = usual_durations(all);
 
+  if (steps.empty()) return tables_of(std::move(table));
   const auto covered = stack_layers(scope);
   for (std::size_t at = 0; at < steps.size(); ++at) {
     const Interval step = trace.interval(steps[at].event);
-    if (!scope.has(steps[at].event) && scope.window().length_within(step) == 0) continue;
+    if (!scope.has(steps[at])) continue;
     const auto until = [&](int layer) { return covered.at(index_of(layer)).length_within(step); };
     const auto part = [&](Layer layer) { return until(layer) - until(layer - 1); };
     table.add(steps[at].number, phases[at], step.start - trace.extent().start, step.length(), until(kKernel),

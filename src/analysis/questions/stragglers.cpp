@@ -4,6 +4,12 @@
 namespace opscope {
 namespace {
 
+Tables reduce_stragglers(const Scope& scope, const Options& /*options*/) {
+  if (scope.is_alone) return lateness_tables(scope, nullptr);
+  const Graph graph(scope.trace);
+  return lateness_tables(scope, &graph);
+}
+
 Report finish_stragglers(const Parts& parts, const Options& /*options*/) {
   const std::vector<Matching> windows = match_windows(parts);
   Lateness lateness(windows);
@@ -29,7 +35,7 @@ extern const Analysis kStragglers{
     .name = "stragglers",
     .help = "Which rank made the others wait, in which steps, and why; and where a job hangs",
     .example = "run/",
-    .reduce = [](const Scope& scope, const Options&) { return lateness_tables(scope, Graph(scope.trace)); },
+    .reduce = reduce_stragglers,
     .finish = finish_stragglers};
 
 }  // namespace opscope

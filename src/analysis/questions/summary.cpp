@@ -22,6 +22,7 @@ Tables reduce_summary(const Scope& scope, const Options& options) {
                     {"device_work", Unit::count},
                     {"runtime_calls", Unit::count}});
   std::optional<Table> operators;
+  Tables findings;
   tbb::parallel_invoke(
       [&] { operators = operator_totals(scope, {}); },
       [&] {
@@ -32,14 +33,12 @@ Tables reduce_summary(const Scope& scope, const Options& options) {
           count += trace.calls()[id].kind == Kind::op && !trace.calls()[id].folded && scope.has(id) ? 1 : 0;
         run.add(scope.window().length(), scope.window().length(), count, scope.work().size(),
                 trace.has(Kind::api));
-      });
-  tables.push_back(std::move(*operators));
-  // Only now, so that the totals' memory is free before the graph needs its own.
-  Tables findings = find_analysis("advice").reduce(scope, options);
+      },
+      // The last starts first, and this takes longest.
+      [&] { findings = find_analysis("advice").reduce(scope, options); });
   Table steps("step_lengths", {{"duration_ns", Unit::nanoseconds}});
-  for (const Step& step : trace.steps()) {
-    if (scope.has(step.event)) steps.add(trace.events().duration[step.event]);
-  }
+  for (const Step& step : scope.steps()) steps.add(trace.events().duration[step.event]);
+  tables.push_back(std::move(*operators));
   std::ranges::move(findings, std::back_inserter(tables));
   tables.push_back(std::move(run));
   tables.push_back(std::move(steps));

@@ -75,31 +75,64 @@ class Factors {
   Column<double, CallId> of_call_;
 };
 
-/// A rank gives its graph, with the new durations on it.
+/// A node that waits only for its own chain comes a fixed time after an earlier one. That earlier one stands
+/// for it, which leaves about a third of the nodes.
+struct StandIn {
+  std::size_t row = 0;
+  Nanos later_by = 0;
+};
+
+/// The graph's `nodes` and `edges` with a scenario's durations, and the `entries` that point into them.
+Tables weighed_graph(const Graph& graph, const Scenario& scenario, Table entries) {
+  const Network& network = graph.network;
+  Column<std::int64_t>& entry_nodes = entries.raw(entries.column("node"));
+  Column<bool, NodeId> is_collective(network.nodes.size(), false);
+  for (const std::int64_t node : entry_nodes) {
+    if (node != Cells::kNull)
+      is_collective[static_cast<NodeId>(node)] = is_collective[after(static_cast<NodeId>(node))] = true;
+  }
+
+  Table nodes("nodes", {{"time", Unit::nanoseconds}, {"busy", Unit::nanoseconds}});
+  Column<StandIn, NodeId> stand_ins;
+  for (const NodeId id : network.nodes.ids()) {
+    std::optional<Nanos> busy;
+    bool is_kept = is_collective[id];
+    network.for_each_link(id, [&](const Link& link) {
+      is_kept = is_kept || link.crosses;
+      if (!link.crosses) busy = stand_ins[link.from].later_by + graph.weigh(link, scenario, graph.threads);
+    });
+    is_kept = is_kept || !busy;
+    if (is_kept) nodes.add(network.nodes[id].time + graph.trace.semantics().base_time, busy);
+    stand_ins.push_back({nodes.size() - 1, is_kept ? 0 : *busy});
+  }
+
+  Table edges("edges", {{"from", Unit::id}, {"to", Unit::id}, {"lag", Unit::nanoseconds}});
+  for (const NodeId id : network.nodes.ids()) {
+    network.for_each_link(id, [&](const Link& link) {
+      const StandIn& from = stand_ins[link.from];
+      if (link.crosses)
+        edges.add(from.row, stand_ins[id].row, from.later_by + graph.weigh(link, scenario, graph.threads));
+    });
+  }
+  for (std::int64_t& node : entry_nodes) {
+    if (node != Cells::kNull) node = Table::encode(stand_ins[static_cast<NodeId>(node)].row);
+  }
+  return tables_of(std::move(entries), std::move(nodes), std::move(edges));
+}
+
 Tables reduce_what_if(const Scope& scope, const Options& options) {
   Table matches("matches", {{"rule"}, {"events", Unit::count}});
   const Factors factors(scope, options, matches);
-  const Scenario scenario = factors.scenario();
   const Graph graph(scope.trace);
-  Table nodes("nodes", {{"time", Unit::nanoseconds}, {"busy", Unit::nanoseconds}});
-  Table edges("edges", {{"from", Unit::id}, {"to", Unit::id}, {"lag", Unit::nanoseconds}});
-  for (const NodeId id : graph.network.nodes.ids()) {
-    std::optional<Nanos> busy;
-    graph.network.for_each_link(id, [&](const Link& link) {
-      if (link.crosses) {
-        edges.add(index_of(link.from), index_of(id), graph.weigh(link, scenario, graph.threads));
-      } else {
-        busy = graph.weigh(link, scenario, graph.threads);
-      }
-    });
-    nodes.add(graph.network.nodes[id].time + scope.trace.semantics().base_time, busy);
-  }
-  Table window("window", {{"unchosen_ns", Unit::nanoseconds}, {"steps", Unit::count}});
-  window.add(
-      scope.trace.extent().length() - scope.window().length(),
-      std::ranges::count_if(scope.trace.steps(), [&](const Step& step) { return scope.has(step.event); }));
-  return tables_of(collective_entries(Scope(scope.trace), &graph), std::move(nodes), std::move(edges),
-                   std::move(matches), std::move(window));
+  Tables tables =
+      weighed_graph(graph, factors.scenario(),
+                    scope.is_alone ? no_entries() : collective_entries(Scope(scope.trace), &graph));
+  tables.push_back(std::move(matches));
+  tables
+      .emplace_back("window",
+                    std::vector<ColumnSpec>{{"unchosen_ns", Unit::nanoseconds}, {"steps", Unit::count}})
+      .add(scope.trace.extent().length() - scope.window().length(), scope.steps().size());
+  return tables;
 }
 
 /// All ranks' graphs as one, in which no rank leaves a collective before the last has entered it.

@@ -133,23 +133,28 @@ const CollectiveType& collective_type(std::string_view spelling) {
   });
 }
 
+Table no_entries() {
+  return {"entries",
+          {{"name"},
+           {"type"},
+           {"group"},
+           {"group_ranks"},
+           {"group_size", Unit::id},
+           {"number", Unit::id},
+           {"peer", Unit::id},
+           {"step", Unit::id},
+           {"bytes_in", Unit::bytes},
+           {"bytes_out", Unit::bytes},
+           {"called", Unit::nanoseconds},
+           {"start", Unit::nanoseconds},
+           {"end", Unit::nanoseconds},
+           {"left", Unit::nanoseconds},
+           {"node", Unit::id}}};
+}
+
 Table collective_entries(const Scope& scope, const Graph* graph) {
   const Trace& trace = scope.trace;
-  Table table("entries", {{"name"},
-                          {"type"},
-                          {"group"},
-                          {"group_ranks"},
-                          {"group_size", Unit::id},
-                          {"number", Unit::id},
-                          {"peer", Unit::id},
-                          {"step", Unit::id},
-                          {"bytes_in", Unit::bytes},
-                          {"bytes_out", Unit::bytes},
-                          {"called", Unit::nanoseconds},
-                          {"start", Unit::nanoseconds},
-                          {"end", Unit::nanoseconds},
-                          {"left", Unit::nanoseconds},
-                          {"node", Unit::id}});
+  Table table = no_entries();
   if (!trace.has(Kind::comm) && !trace.has(Role::collective) && !trace.has(Role::host_collective))
     return table;
   // The graph knows when the thread that waited for a host collective went on.

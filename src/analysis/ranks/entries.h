@@ -46,5 +46,7 @@ constexpr bool is_point_to_point(const CollectiveType& type) {
 /// One rank's side of each collective, in the order of the calls, with times in Unix time by its own clock.
 /// With a graph, `node` is where it starts there.
 Table collective_entries(const Scope& scope, const Graph* graph = nullptr);
+/// That table with no rows, where collectives matter only between ranks and there is one.
+Table no_entries();
 
 }  // namespace opscope

@@ -19,7 +19,9 @@ constexpr std::string_view kLoaderKind = "data loader";
 constexpr std::string_view kKernelKind = "kernel";
 
 /// Time that a rank needed, without its waits.
-Table own_time(const Scope& scope, const Graph& graph) {
+Table own_time(const Scope& scope, const Graph* graph) {
+  Table table("own_time", {{"kind"}, {"name", Unit::symbol}, {"time_ns", Unit::nanoseconds}});
+  if (graph == nullptr) return table;
   const Trace& trace = scope.trace;
   const Blame blame(trace);
   Grouping<std::pair<std::string_view, std::string_view>, Nanos> times(trace.events());
@@ -34,16 +36,15 @@ Table own_time(const Scope& scope, const Graph& graph) {
                                              : times.find(trace.calls()[call].event, key);
     times[group] += scope.window().length_within(stretch.span);
   };
-  for (const Network::Node& node : graph.network.nodes) {
+  for (const Network::Node& node : graph->network.nodes) {
     if (node.cause.reason == Cause::Reason::host)
-      graph.threads[node.cause.id].for_each_stretch({node.time - node.busy, node.time}, add_stretch);
+      graph->threads[node.cause.id].for_each_stretch({node.time - node.busy, node.time}, add_stretch);
   }
   for (const Work& work : scope.work()) {
     if (work.kind == Kind::comm) continue;
     times[times.find(work.event, [&] { return std::pair(kKernelKind, trace.name(work.event)); })] +=
         trace.events().duration[work.event];
   }
-  Table table("own_time", {{"kind"}, {"name", Unit::symbol}, {"time_ns", Unit::nanoseconds}});
   for (const auto& [key, time] : times.groups) table.add(key.first, key.second, time);
   return table;
 }
@@ -66,6 +67,8 @@ struct RankLateness {
   std::int64_t shared = 0;
   std::int64_t steps = 0;
   std::vector<std::int64_t> late_steps;
+  /// How long the others waited in each of those.
+  std::vector<Nanos> waits;
   /// By kind: how much more it took than the median rank, and what that took.
   std::map<std::string_view, std::pair<Nanos, Nanos>> kinds;
 };
@@ -104,8 +107,9 @@ void add_waits(const Matching& window, Ranks& ranks, Table& steps) {
       const Nanos in_step = late[at][numbers[row]];
       steps.add(part.rank, numbers[row], in_step, durations[row]);
       ++rank.steps;
-      if (in_step == latest[numbers[row]] && share_of(in_step, durations[row]) >= kLateInStep)
-        rank.late_steps.push_back(numbers[row]);
+      if (in_step < latest[numbers[row]] || share_of(in_step, durations[row]) < kLateInStep) continue;
+      rank.late_steps.push_back(numbers[row]);
+      rank.waits.push_back(in_step);
     }
   }
 }
@@ -121,7 +125,9 @@ Table find_causes(const std::vector<Matching>& windows, Ranks& ranks) {
   times.columns[times.column("rank")].merge = Merge::first;
   const Cells rank = times["rank"], kind = times["kind"], name = times["name"], time = times["time_ns"];
   std::vector<Nanos> usual(times.size());
-  for (const auto& rows : row_groups(times)) {
+  const RowGroups groups(times);
+  for (const std::size_t group : groups.ids()) {
+    const auto rows = groups[group];
     // The lower median, so that one of two ranks is held against the other. Ranks without it took no time.
     std::vector<Nanos> values;
     for (const std::size_t row : rows) values.push_back(time[row]);
@@ -153,14 +159,30 @@ Table find_causes(const std::vector<Matching>& windows, Ranks& ranks) {
   return causes;
 }
 
+/// Whether chance would hardly give any rank so many of the steps in which some rank was about as late.
+bool is_beyond_chance(const RankLateness& rank, const Ranks& ranks) {
+  constexpr double kRarely = 0.01;
+  const Nanos least = median(rank.waits) / 2;
+  const auto count = [&](const RankLateness& any) {
+    return std::ranges::count_if(any.waits, [&](Nanos wait) { return wait >= least; });
+  };
+  std::int64_t of_all = 0;
+  for (const auto& [number, any] : ranks) of_all += count(any);
+  return static_cast<double>(ranks.size()) *
+             chance_of_at_least(count(rank), of_all, share_of(1, std::ssize(ranks))) <=
+         kRarely;
+}
+
 /// Some rank is last in every collective. To be accused, it must be late by much, again and again, and have
 /// spent that time on something that the others did not.
-bool is_accused(const RankLateness& rank) {
+bool is_accused(const RankLateness& rank, const Ranks& ranks) {
   constexpr double kLateInRun = 0.05;
   constexpr double kMostly = 0.7;
+  if (share_of(rank.late, rank.recorded) < kLateInRun) return false;
   const double how_often = rank.steps > 0 ? share_of(std::ssize(rank.late_steps), rank.steps)
                                           : share_of(rank.last_in, rank.shared);
-  if (share_of(rank.late, rank.recorded) < kLateInRun || how_often < kMostly) return false;
+  // A recording of a few steps can never rule out chance.
+  if (how_often < kMostly && !is_beyond_chance(rank, ranks)) return false;
   return std::ranges::any_of(rank.kinds, [&](const auto& kind) {
     // A kernel's time is the device's own. The host's varies with whatever else the machine does.
     const auto [excess, of_median] = kind.second;
@@ -170,15 +192,14 @@ bool is_accused(const RankLateness& rank) {
 
 }  // namespace
 
-Tables lateness_tables(const Scope& scope, const Graph& graph) {
+Tables lateness_tables(const Scope& scope, const Graph* graph) {
   const Trace& trace = scope.trace;
   Table steps("step_times", {{"step", Unit::id}, {"duration_ns", Unit::nanoseconds}});
-  for (const Step& step : trace.steps()) {
-    if (scope.has(step.event)) steps.add(step.number, trace.events().duration[step.event]);
-  }
+  for (const Step& step : scope.steps()) steps.add(step.number, trace.events().duration[step.event]);
   Table activity("activity", {{"window_ns", Unit::nanoseconds}, {"last"}});
   activity.add(scope.window().length(), last_activity(trace));
-  return tables_of(collective_entries(scope), own_time(scope, graph), std::move(steps), std::move(activity));
+  return tables_of(collective_entries(scope, graph), own_time(scope, graph), std::move(steps),
+                   std::move(activity));
 }
 
 Lateness::Lateness(const std::vector<Matching>& windows)
@@ -210,7 +231,8 @@ Lateness::Lateness(const std::vector<Matching>& windows)
       return cause == first_cause.end() ? std::nullopt : std::optional(causes[key].text(cause->second));
     };
     stragglers.add(number, rank.late, share_of(rank.late, rank.recorded), rank.last_in,
-                   format_ranges(rank.late_steps), is_accused(rank), of_cause("kind"), of_cause("name"),
+                   format_ranges(rank.late_steps), is_accused(rank, ranks), of_cause("kind"),
+                   of_cause("name"),
                    cause == first_cause.end() ? std::nullopt : causes["excess_ns"].optional(cause->second));
   }
   stragglers.sort_by({"-late_ns"});

@@ -4,8 +4,9 @@
 
 namespace opscope {
 
-/// One rank's collectives, its steps, and what it spent its own time on: all that `Lateness` needs.
-Tables lateness_tables(const Scope& scope, const Graph& graph);
+/// One rank's collectives, its steps, and what it spent its own time on: all that `Lateness` needs. A rank
+/// that is alone is held against no other, and needs no graph.
+Tables lateness_tables(const Scope& scope, const Graph* graph);
 
 /// Who made the others wait, in which steps, and what it was doing instead.
 struct Lateness {

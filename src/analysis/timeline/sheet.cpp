@@ -6,7 +6,7 @@
 #include <map>
 #include <queue>
 
-#include "analysis/questions/levels.h"
+#include "analysis/curves/levels.h"
 #include "model/sorting.h"
 
 namespace opscope::timeline {

@@ -20,29 +20,16 @@ Column<bool, LabelId> labels_with(const Trace& trace, std::string_view text) {
 
 /// The parts of events that are on the path.
 std::vector<Piece> critical_pieces(const Trace& trace) {
-  using enum Cause::Reason;
   const Graph graph(trace);
   std::vector<Piece> pieces;
   const auto add = [&](EventId event, const Interval& span) {
+    if (event == kNone<EventId>) return;
     const Interval inside = span.within(trace.interval(event));
     if (inside.end > inside.start) pieces.push_back({inside, event});
   };
-  const auto add_call = [&](CallId call, const Interval& span) {
-    if (call != kNone<CallId>) add(trace.calls()[call].event, span);
-  };
   for (NodeId at = graph.last(); at != NodeId{0};) {
     const Link link = graph.network.critical_link(at);
-    const Cause& cause = link.cause;
-    if (cause.reason == host) {
-      graph.threads[cause.id].for_each_stretch(
-          link.span, [&](const Stretch& stretch) { add_call(stretch.call, stretch.span); });
-    } else if (cause.reason == sync || cause.reason == host_collective) {
-      add_call(static_cast<CallId>(cause.id), link.span);
-    } else if (cause.reason == launch) {
-      add_call(graph.work_of(cause).launch, link.span);
-    } else if (cause.reason == work) {
-      add(graph.work_of(cause).event, link.span);
-    }
+    graph.for_each_event(link, add);
     at = link.from;
   }
   std::ranges::sort(pieces, {}, [](const Piece& piece) { return piece.span.start; });

@@ -42,7 +42,7 @@ void show(Report report, Showing showing) {
   if (!showing.table.empty()) {
     keep_table(report, showing.table);
     Table& table = report.tables.front();
-    if (std::ranges::all_of(table.columns, &std::string::empty, &ColumnSpec::heading)) {
+    if (!table.has_headings()) {
       for (ColumnSpec& spec : table.columns) spec.heading = spec.key;
     }
   }

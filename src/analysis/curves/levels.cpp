@@ -1,4 +1,4 @@
-#include "analysis/questions/levels.h"
+#include "analysis/curves/levels.h"
 
 #include "model/sorting.h"
 
