@@ -1,6 +1,8 @@
 """Each fault, planted, is the top advice; mended, it is gone."""
 
 import gc
+import itertools
+import os
 import time
 
 import pytest
@@ -166,3 +168,85 @@ def test_a_fault_on_a_device(paper, finding, saving):
     assert top["finding"] == finding
     assert saving is None or top["saving_ns"] == saving * 1000
     assert findings(paper(False).load()) == []
+
+
+def generation(lengths):
+    """A pass is one product, which takes 10 µs for each row."""
+    paper, start = Paper(), 0
+    for rows in lengths:
+        paper.op("aten::mm", start, start + 10 * rows, [[rows, 64], [64, 64]])
+        start += 10 * rows
+    return paper.load()
+
+
+def test_generation_without_a_cache_repeats_its_earlier_rows():
+    (top,) = generation(range(4, 13)).advice()
+    # Each of the 8 later passes needs one row, of its 5 to 12.
+    assert (top["finding"], top["saving_ns"]) == ("growing_inputs", (68 - 8) * 10_000)
+    assert "from 4 to 12 rows" in top["message"]
+
+
+@pytest.mark.parametrize(
+    "lengths",
+    [[4] + [1] * 20, range(4, 12), range(12, 3, -1), [4, 5, 7, 8, 9, 12, 13, 15, 16, 20, 21, 22]],
+    ids=["cached", "too few", "shrinking", "sorted batches"],
+)
+def test_other_lengths_are_not_growth(lengths):
+    assert findings(generation(lengths)) == []
+
+
+def steps_of(durations):
+    return Paper().steps(0, *itertools.accumulate(durations)).load()
+
+
+def test_steps_that_keep_getting_slower():
+    (top,) = steps_of(range(100, 220, 10)).advice()
+    # The first quarter's median is 110 µs, and ten steps are slower by 10 to 100.
+    assert (top["finding"], top["saving_ns"]) == ("slowing_steps", 550_000)
+    assert "from 110 µs in the first quarter to 200 µs" in top["message"]
+
+
+@pytest.mark.parametrize(
+    "durations",
+    [
+        [100, 101, 102, 103, 104, 105, 300, 301, 302, 303, 304, 305],
+        [50, 100, 400, 50, 120, 400, 50, 140, 400, 50, 160, 400],
+        range(210, 90, -10),
+    ],
+    ids=["one jump", "noise", "faster"],
+)
+def test_other_steps_are_not_slowing(durations):
+    assert findings(steps_of(durations)) == []
+
+
+def accused(ranks, delay_of):
+    """Of 20 steps of 1 ms. A rank computes for 200 µs and its delay, and then waits for the others."""
+    os.mkdir("job")
+    for rank in range(ranks):
+        paper = Paper(distributedInfo={"rank": rank, "world_size": ranks}).steps(*range(0, 21_000, 1000))
+        for step in range(20):
+            at = 1000 * step
+            done = at + 200 + delay_of(rank, step)
+            paper.kernel("gemm", at, at + 10, done).kernel("ncclAllReduce", at + 20, done, at + 900)
+        paper.save(f"job/{rank}.json")
+    return [row["rank"] for row in opscope.load("job").stragglers() if row["is_straggler"]]
+
+
+@pytest.mark.parametrize(
+    ("ranks", "late_steps", "others_delay", "expected"),
+    [
+        # Chance gives one of two ranks all 13 long waits once in 4,096 times.
+        (2, 13, 60, [0]),
+        # It gives one of them 13 of 20 one time in four, and one of four ranks once in 1,400.
+        (2, 13, 500, []),
+        (4, 13, 500, [0]),
+        (4, 9, 500, []),
+    ],
+)
+def test_a_rank_is_accused_of_what_chance_does_not_explain(ranks, late_steps, others_delay, expected):
+    def delay_of(rank, step):
+        if step < late_steps:
+            return 500 * (rank == 0)
+        return others_delay * (rank == 1 + step % (ranks - 1))
+
+    assert accused(ranks, delay_of) == expected

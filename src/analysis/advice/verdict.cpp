@@ -83,9 +83,9 @@ Verdict cpu_verdict(const Table& ops, Nanos recorded) {
   const Nanos all = std::max(ops["self_cpu_ns"].sum(), recorded);
   const Nanos unmarked = all - ops["self_cpu_ns"].sum();
   Nanos between = unmarked;
-  for (std::size_t row = 0; row < ops.size(); ++row) {
-    if (ops["kind"].text(row) == "annotation") between += ops["self_cpu_ns"][row];
-  }
+  const Cells kind = ops["kind"], self = ops["self_cpu_ns"];
+  for (const std::size_t row : ops.rows())
+    between += kind.text(row) == kind_name(Kind::annotation) ? self[row] : 0;
   const bool host_bound = between > all - between;
   const Nanos time = host_bound ? between : all - between;
   const std::string evidence =
