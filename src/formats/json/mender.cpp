@@ -132,6 +132,13 @@ bool Mender::can_end_string(std::size_t quote, Place place) const {
 }
 
 Scan Mender::string(Place place) {
+  // Nearly every string is plain, and is copied in one step.
+  const auto* special = std::find_if(text_.begin() + at_ + 1, text_.end(), kIsSpecialInString);
+  if (!bare_quotes_ && special != text_.end() && *special == '"') {
+    out_.append(text_.begin() + at_, special + 1);
+    at_ = index_of(special + 1 - text_.begin());
+    return Scan::complete;
+  }
   std::size_t close = strict_string_end(at_);
   if (bare_quotes_ && (close == kNowhere || !can_end_string(close, place))) {
     close = text_.find('"', at_ + 1);
@@ -174,7 +181,7 @@ Scan Mender::word() {
   if (*end == '"' || *end == '{') return Scan::broken;
   const std::string_view token = trim_end({text_.begin() + at_, end});
   at_ += token.size();
-  if (is_literal(token)) {
+  if (plain_integer(token) || is_literal(token)) {
     out_ += token;
     return Scan::complete;
   }

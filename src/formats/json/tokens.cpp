@@ -132,8 +132,7 @@ bool has_valid_escapes(std::string_view body) {
 TextRepairs append_escaped(std::string& out, std::string_view text) {
   TextRepairs repairs;
   while (true) {
-    const auto* special = std::ranges::find_if(
-        text, [](unsigned char byte) { return byte < ' ' || byte > '\x7f' || byte == '"' || byte == '\\'; });
+    const auto* special = std::ranges::find_if(text, kIsSpecialInString);
     out.append(text.begin(), special);
     text = {special, text.end()};
     if (text.empty()) return repairs;

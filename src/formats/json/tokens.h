@@ -14,6 +14,10 @@ namespace opscope::json {
 
 constexpr bool is_space(char byte) { return byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t'; }
 constexpr bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
+/// It needs an escape, or is part of a longer character.
+constexpr auto kIsSpecialInString = [](unsigned char byte) {
+  return byte < ' ' || byte > '\x7f' || byte == '"' || byte == '\\';
+};
 
 constexpr std::size_t skip_space(std::string_view text, std::size_t at) {
   while (at < text.size() && is_space(text[at])) ++at;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <simdjson.h>
+#include <tbb/parallel_pipeline.h>
 
 #include <algorithm>
 #include <array>
@@ -68,26 +69,32 @@ void add_launch_shape(const Element& info, ArgWriter& args) {
   args.integer("queue", number(info["queue_id"]["handle"])).integer("dispatch", number(info["dispatch_id"]));
 }
 
+enum class Item : std::uint8_t {
+  metadata,
+  record,
+  agent,
+  kernel_symbol,
+  marker_text,
+  domain,
+  end_of_process
+};
+
+/// The items of a stretch of the document, as valid JSON.
+struct Stretch {
+  struct Entry {
+    Item item;
+    Source source;
+    std::size_t size;
+  };
+  Column<Entry> entries;
+  Bytes text;
+};
+
 /// The document is `{root: [process: {table: [entry], group: {table: [entry]}}]}`.
-class Reader final : public json::Walker {
+class Splitter final : public json::Walker {
  public:
-  RawTrace result(const Input& input) && {
-    trace_.notes = finish();
-    if (depth() >= kProcessDepth) end_process();
-    if (trace_.events.size() == 0) {
-      throw Error(
-          "is a rocprofv3 file with no timed records. Collect with --kernel-trace or --runtime-trace");
-    }
-    if (input.truncated || ended_in_value() || depth() > 0)
-      trace_.notes.push_back(truncation_note(trace_.events.size()));
-    if (untimed_ > 0) {
-      trace_.notes.push_back(
-          {"untimed_records", untimed_,
-           fmt::format("Skipped {} with no start and end: counter values and PC samples are not read.",
-                       counted(untimed_, "rocprofv3 record"))});
-    }
-    return std::move(trace_);
-  }
+  Stretch take_stretch() { return std::exchange(stretch_, {}); }
+  bool is_in_process() const { return depth() >= kProcessDepth; }
 
  private:
   static constexpr std::size_t kProcessDepth = 3;
@@ -99,36 +106,91 @@ class Reader final : public json::Walker {
   }
 
   void leave() override {
-    if (depth() == kProcessDepth) end_process();
+    if (depth() == kProcessDepth) stretch_.entries.push_back({Item::end_of_process, Source::other, 0});
   }
 
-  void take(std::string_view key, std::string_view value) override {
-    if (depth() < kProcessDepth) return;
+  std::optional<Item> item_at(std::string_view key) const {
     const std::string_view table = open().back().key;
     const std::string_view group =
         depth() > kProcessDepth + 1 ? open()[kProcessDepth].key : std::string_view();
-    const auto parse = [&] { return parser_.parse(value.data(), value.size()); };
-    if (depth() == kProcessDepth && key == "metadata") {
-      process_.pid = number(parse()["pid"]);
-      trace_.set_metadata("rocprofv3", std::string(value));
-    } else if (group == "buffer_records" || group == "callback_records") {
-      add_record(table, parse());
-    } else if (table == "agents") {
-      const Element agent = parse();
+    if (depth() == kProcessDepth && key == "metadata") return Item::metadata;
+    if (group == "buffer_records" || group == "callback_records") return Item::record;
+    if (table == "agents") return Item::agent;
+    if (table == "kernel_symbols") return Item::kernel_symbol;
+    if (group == "strings" && table == "marker_api") return Item::marker_text;
+    if (group == "strings" && table == "buffer_records") return Item::domain;
+    return std::nullopt;
+  }
+
+  void take(std::string_view key, std::string_view value) override {
+    const std::optional<Item> item = is_in_process() ? item_at(key) : std::nullopt;
+    if (!item) return;
+    const auto* source =
+        std::ranges::find(kSources, open().back().key, &std::pair<std::string_view, Source>::first);
+    stretch_.entries.push_back(
+        {*item, source == kSources.end() ? Source::other : source->second, value.size()});
+    stretch_.text.append(value);
+  }
+
+  Stretch stretch_;
+};
+
+class Builder {
+ public:
+  void add(Stretch stretch) {
+    stretch.text.reserve(stretch.text.size() + simdjson::SIMDJSON_PADDING);
+    const char* at = stretch.text.begin();
+    for (const auto& [item, source, size] : stretch.entries) {
+      const std::string_view json(std::exchange(at, at + size), size);
+      if (item == Item::metadata) trace_.set_metadata("rocprofv3", std::string(json));
+      if (item == Item::end_of_process) {
+        end_process();
+      } else {
+        add(item, source, parser_.parse(json.data(), json.size(), false));
+      }
+    }
+  }
+
+  void end_process() {
+    // Each process numbers its calls from 1.
+    constexpr std::int64_t kIdsPerProcess = std::int64_t{1} << 40;
+    add_events(process_, kIdsPerProcess * processes_++, trace_);
+    process_ = {};
+  }
+
+  RawTrace result() && {
+    if (trace_.events.size() == 0) {
+      throw Error(
+          "is a rocprofv3 file with no timed records. Collect with --kernel-trace or --runtime-trace");
+    }
+    if (untimed_ > 0) {
+      trace_.notes.push_back(
+          {"untimed_records", untimed_,
+           fmt::format("Skipped {} with no start and end: counter values and PC samples are not read.",
+                       counted(untimed_, "rocprofv3 record"))});
+    }
+    return std::move(trace_);
+  }
+
+ private:
+  void add(Item item, Source source, const Element& entry) {
+    if (item == Item::record) {
+      add_record(source, entry);
+    } else if (item == Item::metadata) {
+      process_.pid = number(entry["pid"]);
+    } else if (item == Item::agent) {
       constexpr std::int64_t kGpuType = 2;
-      const std::int64_t gpu = integer(agent["gpu_index"]).value_or(number(agent["logical_node_type_id"]));
-      process_.agents[number(agent["id"]["handle"])] = {number(agent["type"]) == kGpuType ? gpu : -1,
-                                                        text(agent["product_name"])};
-    } else if (table == "kernel_symbols") {
-      const Element symbol = parse();
-      const std::string formatted = text(symbol["formatted_kernel_name"]);
-      process_.kernel_names[number(symbol["kernel_id"])] =
-          formatted.empty() ? text(symbol["kernel_name"]) : formatted;
-    } else if (group == "strings" && table == "marker_api") {
-      const Element marker = parse();
-      process_.marker_texts[number(marker["key"])] = text(marker["value"]);
-    } else if (group == "strings" && table == "buffer_records") {
-      add_domain(parse());
+      const std::int64_t gpu = integer(entry["gpu_index"]).value_or(number(entry["logical_node_type_id"]));
+      process_.agents[number(entry["id"]["handle"])] = {number(entry["type"]) == kGpuType ? gpu : -1,
+                                                        text(entry["product_name"])};
+    } else if (item == Item::kernel_symbol) {
+      const std::string formatted = text(entry["formatted_kernel_name"]);
+      process_.kernel_names[number(entry["kernel_id"])] =
+          formatted.empty() ? text(entry["kernel_name"]) : formatted;
+    } else if (item == Item::marker_text) {
+      process_.marker_texts[number(entry["key"])] = text(entry["value"]);
+    } else {
+      add_domain(entry);
     }
   }
 
@@ -141,15 +203,14 @@ class Reader final : public json::Walker {
       domain.operations.push_back(text(simdjson::dom::element(operation)));
   }
 
-  void add_record(std::string_view table, const Element& entry) {
+  void add_record(Source source, const Element& entry) {
     const auto start = integer(entry["start_timestamp"]);
     const auto end = integer(entry["end_timestamp"]);
     if (!start || !end) {
       ++untimed_;
       return;
     }
-    const auto* source = std::ranges::find(kSources, table, &std::pair<std::string_view, Source>::first);
-    Record record{.source = source == kSources.end() ? Source::other : source->second,
+    Record record{.source = source,
                   .kind = number(entry["kind"]),
                   .operation = number(entry["operation"]),
                   .thread = number(entry["thread_id"]),
@@ -182,13 +243,6 @@ class Reader final : public json::Walker {
     process_.records.push_back(record);
   }
 
-  void end_process() {
-    // Each process numbers its calls from 1.
-    constexpr std::int64_t kIdsPerProcess = std::int64_t{1} << 40;
-    add_events(process_, kIdsPerProcess * processes_++, trace_);
-    process_ = {};
-  }
-
   simdjson::dom::parser parser_;
   ArgWriter args_;
   Process process_;
@@ -201,9 +255,31 @@ class Reader final : public json::Walker {
 
 RawTrace read(Input& input) {
   constexpr std::size_t kPieceBytes = 1U << 18;
-  Reader reader;
-  for (Bytes piece; input.read(piece, kPieceBytes) > 0; piece.clear()) reader.feed(view(piece));
-  return std::move(reader).result(input);
+  constexpr std::size_t kPiecesAtOnce = 4;
+  Splitter splitter;
+  Builder builder;
+  Bytes piece;
+  const auto split = [&](tbb::flow_control& flow) {
+    piece.clear();
+    if (input.read(piece, kPieceBytes) > 0) {
+      splitter.feed(view(piece));
+    } else {
+      flow.stop();
+    }
+    return splitter.take_stretch();
+  };
+  const auto build = [&](Stretch stretch) { builder.add(std::move(stretch)); };
+  tbb::parallel_pipeline(kPiecesAtOnce,
+                         tbb::make_filter<void, Stretch>(tbb::filter_mode::serial_in_order, split) &
+                             tbb::make_filter<Stretch, void>(tbb::filter_mode::serial_in_order, build));
+  Notes notes = splitter.finish();
+  builder.add(splitter.take_stretch());
+  if (splitter.is_in_process()) builder.end_process();
+  RawTrace trace = std::move(builder).result();
+  if (input.truncated || splitter.ended_in_value() || splitter.depth() > 0)
+    notes.push_back(truncation_note(trace.events.size()));
+  trace.notes.insert(trace.notes.begin(), notes.begin(), notes.end());
+  return trace;
 }
 
 }  // namespace opscope::rocprof
