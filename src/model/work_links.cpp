@@ -2,12 +2,14 @@
 
 #include <absl/container/flat_hash_map.h>
 #include <fmt/format.h>
+#include <tbb/parallel_invoke.h>
 
 #include <algorithm>
 #include <limits>
 #include <map>
 
 #include "model/error.h"
+#include "model/sorting.h"
 #include "model/trace.h"
 #include "model/units.h"
 
@@ -16,8 +18,40 @@ namespace {
 
 /// Each vendor numbers its own calls, so two vendors in one trace may use the same correlation id.
 struct Launches {
+  std::int64_t correlation;
   CallId first = kNone<CallId>;
   CallId other_vendor = kNone<CallId>;
+};
+
+/// Sorted by correlation id. Ids come nearly in order, so a search starts where the last one ended; in a hash
+/// table each would miss the cache.
+class LaunchTable {
+ public:
+  LaunchTable(const Trace& trace, const Column<Work>& all_work) {
+    for (const Work& work : all_work) {
+      if (const auto correlation = trace.field(work.event, Field::correlation))
+        rows_.push_back({*correlation});
+    }
+    sort_runs(rows_.begin(), rows_.end(),
+              [](const Launches& a, const Launches& b) { return a.correlation < b.correlation; });
+    rows_.truncate(rows_.size() - std::ranges::unique(rows_, {}, &Launches::correlation).size());
+  }
+
+  Launches* find(std::optional<std::int64_t> correlation) {
+    constexpr std::size_t kNear = 4;
+    if (!correlation || rows_.empty()) return nullptr;
+    std::span<Launches> rows(rows_.begin() + last_ - std::min(last_, kNear),
+                             rows_.begin() + std::min(last_ + kNear, rows_.size()));
+    if (*correlation < rows.front().correlation || *correlation > rows.back().correlation) rows = rows_;
+    Launches* found =
+        std::to_address(std::ranges::lower_bound(rows, *correlation, {}, &Launches::correlation));
+    last_ = index_of(found - rows_.begin());
+    return found != rows_.end() && found->correlation == *correlation ? found : nullptr;
+  }
+
+ private:
+  Column<Launches> rows_;
+  std::size_t last_ = 0;
 };
 
 DeviceType type_of_call(const Trace& trace, CallId call) {
@@ -32,21 +66,13 @@ DeviceType stated_type(const Trace& trace, EventId work) {
 
 /// Returns whether any work has a launch.
 bool find_launches(const Trace& trace, Column<Work>& all_work) {
-  absl::flat_hash_map<std::int64_t, Launches> launches;
-  launches.reserve(all_work.size());
-  // The table does not grow past its reserve, so its entries stay where they are.
-  Column<const Launches*> launches_of;
-  for (const Work& work : all_work) {
-    const auto correlation = trace.field(work.event, Field::correlation);
-    launches_of.push_back(correlation ? &launches[*correlation] : nullptr);
-  }
+  LaunchTable launches(trace, all_work);
   for (const CallId id : trace.calls().ids()) {
     const Call& call = trace.calls()[id];
     if (call.kind != Kind::api) continue;
-    const auto correlation = trace.field(call.event, Field::correlation);
-    const auto found = correlation ? launches.find(*correlation) : launches.end();
-    if (found == launches.end()) continue;
-    Launches& known = found->second;
+    Launches* found = launches.find(trace.field(call.event, Field::correlation));
+    if (found == nullptr) continue;
+    Launches& known = *found;
     const bool is_other =
         known.first != kNone<CallId> && type_of_call(trace, id) != type_of_call(trace, known.first);
     // A runtime call and the driver call inside it may share an id. The outer one is the launch.
@@ -57,10 +83,9 @@ bool find_launches(const Trace& trace, Column<Work>& all_work) {
   }
 
   bool any = false;
-  for (const std::size_t at : all_work.ids()) {
-    const Launches* known = launches_of[at];
+  for (Work& work : all_work) {
+    const Launches* known = launches.find(trace.field(work.event, Field::correlation));
     if (known == nullptr || known->first == kNone<CallId>) continue;
-    Work& work = all_work[at];
     const DeviceType stated = stated_type(trace, work.event);
     const DeviceType wanted = stated == DeviceType::unstated ? DeviceType::cuda : stated;
     const bool is_other =
@@ -84,8 +109,7 @@ void own_by_id(const Trace& trace, Field field, Column<Work>& all_work) {
   }
 }
 
-void own_by_containment(const Trace& trace, Column<Work>& all_work) {
-  const Column<CallId, CallId> operators = trace.innermost(Kind::op);
+void own_by_containment(const Column<CallId, CallId>& operators, Column<Work>& all_work) {
   for (Work& work : all_work) {
     if (work.launch != kNone<CallId>) work.owner = operators[work.launch];
   }
@@ -138,8 +162,12 @@ std::vector<Device> assign_devices(const Trace& trace, Column<Work>& all_work) {
 
 void Trace::link_work() {
   if (work_.empty()) return;
-  if (find_launches(*this, work_)) {
-    own_by_containment(*this, work_);
+  bool has_launches = false;
+  Column<CallId, CallId> operators;
+  tbb::parallel_invoke([&] { has_launches = find_launches(*this, work_); },
+                       [&] { operators = innermost(Kind::op); });
+  if (has_launches) {
+    own_by_containment(operators, work_);
   } else {
     own_by_id(*this, Field::external_id, work_);
   }

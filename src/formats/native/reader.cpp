@@ -128,7 +128,7 @@ void decode_dictionary(Cursor in, FileIds& ids, RawTrace& trace) {
 }
 
 /// Fills the section's own rows of columns that already have their full size.
-void decode_events(Cursor in, const Section& section, Events& events) {
+[[gnu::flatten]] void decode_events(Cursor in, const Section& section, Events& events) {
   const auto rows = [&](auto& column) {
     return std::span(column.begin() + section.first_event, section.header.events);
   };
