@@ -86,13 +86,24 @@ def recording(scratch: Path) -> Iterator[Row]:
         ("stacks", "with_stack"),
     ):
         options = {option: True} if option else {}
-        _, ours, theirs = added_costs(
+        _, least, ours, theirs = added_costs(
             lambda: add(20_000),
-            41,
+            61,
+            lambda o=options: floor(**o),
             lambda o=options: opscope.profile(**o),
             lambda o=options: torch.profiler.profile(**o),
         )
         yield Row(f"added per operator, {label}", ours, PEER, theirs, share=1 / 3)
+        yield Row("its floor: callbacks that only read the clock", least, PEER, theirs)
+
+    @contextlib.contextmanager
+    def streamed() -> Iterator[None]:
+        opscope.start(scratch / "streamed.opscope")
+        yield
+        opscope.stop()
+
+    _, ours, theirs = added_costs(lambda: add(MANY), 11, streamed, torch.profiler.profile)
+    yield Row(f"added per operator, plain, while {MANY:,} stream to a file", ours, PEER, theirs)
 
     waiting = torch.profiler.schedule(wait=10**9, warmup=1, active=1)
     bare, ours = added_costs(lambda: add(20_000), 41, lambda: opscope.profile(schedule=waiting))

@@ -21,6 +21,10 @@ constexpr const char* kBashCompletion = R"sh(_opscope() {
 complete -o default -F _opscope opscope
 )sh";
 
+constexpr const char* kBashInZsh = R"sh((($+functions[compdef])) || { autoload -U compinit && compinit -i; }
+autoload -U +X bashcompinit && bashcompinit
+)sh";
+
 }  // namespace
 
 void add_completions(CLI::App& app) {
@@ -31,8 +35,7 @@ void add_completions(CLI::App& app) {
   const CLI::Option* shell =
       verb->add_option("shell")->required()->check(CLI::IsMember({"bash", "zsh"}))->type_name("");
   verb->callback([shell] {
-    if (shell->as<std::string>() == "zsh")
-      std::fputs("autoload -U +X bashcompinit && bashcompinit\n", stdout);
+    if (shell->as<std::string>() == "zsh") std::fputs(kBashInZsh, stdout);
     std::fputs(kBashCompletion, stdout);
   });
 }

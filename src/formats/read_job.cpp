@@ -6,7 +6,7 @@
 #include <set>
 
 #include "formats/bytes/descriptor.h"
-#include "formats/dialect/interpret.h"
+#include "formats/interpret.h"
 #include "formats/json/tokens.h"
 #include "formats/json/walker.h"
 #include "formats/read.h"

@@ -7,8 +7,8 @@
 #include <array>
 
 #include "formats/chrome/writer.h"
-#include "formats/dialect/interpret.h"
 #include "formats/dialect/vocabulary.h"
+#include "formats/interpret.h"
 #include "formats/native/writer.h"
 #include "formats/perfetto/writer.h"
 #include "formats/stacks/writer.h"

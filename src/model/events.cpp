@@ -36,7 +36,11 @@ TrackId Dictionary::intern(const Track& track) {
 }
 
 TypeId Dictionary::intern(const EventType& type) {
-  const auto [entry, added] = type_ids_.try_emplace(type, static_cast<TypeId>(types_.size()));
+  while (first_types_.size() <= index_of(type.label)) first_types_.push_back(kNone<TypeId>);
+  TypeId& first = first_types_[type.label];
+  if (first == kNone<TypeId>) return first = types_.push_back(type);
+  if (types_[first] == type) return first;
+  const auto [entry, added] = later_types_.try_emplace(type, static_cast<TypeId>(types_.size()));
   if (added) types_.push_back(type);
   return entry->second;
 }
@@ -83,7 +87,17 @@ void EventCopier::copy_all() {
 TypeId EventCopier::adopt(TypeId type) {
   const Dictionary& source = from_.dictionary;
   while (types_.size() < source.types().size()) types_.push_back(kNone<TypeId>);
-  return types_[type] = to_.dictionary.adopt(source, type);
+  const auto adopted = []<class Id>(Column<Id, Id>& known, const StringPool<Id>& from, StringPool<Id>& to,
+                                    Id id) {
+    while (known.size() < from.size()) known.push_back(kNone<Id>);
+    return known[id] != kNone<Id> ? known[id] : known[id] = to.intern(from[id]);
+  };
+  Dictionary& target = to_.dictionary;
+  const EventType& parts = source[type];
+  return types_[type] =
+             target.intern(EventType{adopted(labels_, source.labels, target.labels, parts.label),
+                                     adopted(tracks_, source.tracks, target.tracks, parts.track),
+                                     adopted(arg_sets_, source.arg_sets, target.arg_sets, parts.arg_set)});
 }
 
 }  // namespace opscope

@@ -71,7 +71,9 @@ class Dictionary {
   std::string_view joined(std::string_view first, std::string_view second);
 
   Column<EventType, TypeId> types_;
-  absl::flat_hash_map<EventType, TypeId> type_ids_;
+  /// Where names seldom repeat, nearly every label has one type, and the map stays small.
+  Column<TypeId, LabelId> first_types_;
+  absl::flat_hash_map<EventType, TypeId> later_types_;
   Bytes scratch_;
 };
 
@@ -137,6 +139,9 @@ class EventCopier {
   const Events& from_;
   Events& to_;
   Column<TypeId, TypeId> types_;
+  Column<LabelId, LabelId> labels_;
+  Column<TrackId, TrackId> tracks_;
+  Column<ArgSetId, ArgSetId> arg_sets_;
 };
 
 }  // namespace opscope

@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_set.h>
 
 #include <cstdint>
+#include <optional>
 
 namespace opscope {
 
@@ -17,6 +18,16 @@ class HashIndex {
     const auto next = static_cast<std::uint32_t>(slots_.size());
     return slots_.lazy_emplace(probe, [&](const auto& construct) { construct(Slot{probe.hash, next}); })
         ->number;
+  }
+
+  /// The two halves of `find`, for a caller that can fail to keep a key.
+  template <class IsKey>
+  std::optional<std::uint32_t> known(std::size_t hash, const IsKey& is_key) const {
+    const auto slot = slots_.find(Probe<IsKey>{static_cast<std::uint32_t>(hash), &is_key});
+    return slot == slots_.end() ? std::nullopt : std::optional(slot->number);
+  }
+  void add(std::size_t hash, std::uint32_t number) {
+    slots_.insert({static_cast<std::uint32_t>(hash), number});
   }
 
  private:

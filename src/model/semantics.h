@@ -86,6 +86,8 @@ enum class Role : std::uint8_t {
   pageable_upload,
   pageable_download,
   stream_wait,
+  /// A framework's own kernel, whose name does not say which collective it is.
+  custom_all_reduce,
   // Python frames.
   module,
 };

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/column.h"
+#include "model/hash_index.h"
 
 namespace opscope {
 
@@ -42,21 +43,16 @@ template <class Id>
 class StringPool {
  public:
   Id intern(std::string_view text) {
-    return ids_
-        .lazy_emplace(text,
-                      [&](const auto& construct) {
-                        const std::string_view kept = arena_.copy(text);
-                        bytes_ += kept.size();
-                        construct(kept, texts_.push_back(kept));
-                      })
-        ->second;
+    const std::size_t hash = TextHash()(text);
+    if (const Id known = find(text, hash); known != kNone<Id>) return known;
+    const Id id = texts_.push_back(arena_.copy(text));
+    bytes_ += text.size();
+    index_.add(hash, static_cast<std::uint32_t>(id));
+    return id;
   }
 
   /// `kNone` for a string that is not here.
-  Id find(std::string_view text) const {
-    const auto found = ids_.find(text);
-    return found == ids_.end() ? kNone<Id> : found->second;
-  }
+  Id find(std::string_view text) const { return find(text, TextHash()(text)); }
 
   /// The bytes of all strings.
   std::size_t bytes() const { return bytes_; }
@@ -65,10 +61,16 @@ class StringPool {
   IdRange<Id> ids() const { return texts_.ids(); }
 
  private:
+  Id find(std::string_view text, std::size_t hash) const {
+    const auto known =
+        index_.known(hash, [&](std::uint32_t id) { return texts_[static_cast<Id>(id)] == text; });
+    return known ? static_cast<Id>(*known) : kNone<Id>;
+  }
+
   StringArena arena_;
   std::size_t bytes_ = 0;
   Column<std::string_view, Id> texts_;
-  absl::flat_hash_map<std::string_view, Id, TextHash> ids_;
+  HashIndex index_;
 };
 
 }  // namespace opscope

@@ -5,7 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "formats/dialect/interpret.h"
+#include "formats/interpret.h"
 #include "formats/read.h"
 #include "python/binding.h"
 #include "record/library.h"

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "analysis/registry.h"
-#include "formats/dialect/interpret.h"
+#include "formats/interpret.h"
 #include "formats/read.h"
 #include "model/error.h"
 #include "model/table.h"

@@ -45,7 +45,6 @@ def test_zsh_completes_what_is_typed_at_its_prompt():
     Path("trace.json").touch()
     # A comma writes the line down, and clears it.
     Path(".zshrc").write_text(
-        "autoload -U compinit && compinit -u -D\n"
         "source <(opscope completions zsh)\n"
         "keep() { print -r -- $BUFFER >>lines; BUFFER= }\n"
         "zle -N keep && bindkey -e && bindkey , keep\n"

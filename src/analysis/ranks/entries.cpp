@@ -83,7 +83,8 @@ class EntryReader {
   Description describe() const {
     Description known{&collective_type(text(Detail::collective)), text(Detail::collective) == "wait"};
     for (const EventId id : events_) {
-      if (known.type->stem.empty()) known.type = &collective_type(trace_.name(id));
+      const bool is_custom = trace_.meaning(id).role == Role::custom_all_reduce;
+      if (known.type->stem.empty()) known.type = &collective_type(is_custom ? "all_reduce" : trace_.name(id));
     }
     known.group = text(Detail::group);
     known.group_ranks = text(Detail::group_ranks);

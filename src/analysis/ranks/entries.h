@@ -22,7 +22,6 @@ struct CollectiveType {
 /// The first that fits wins. The last stands for any other.
 constexpr auto kCollectiveTypes = std::to_array<CollectiveType>({
     {"all_reduce", "allreduce", true, 2},
-    {"all_reduce", "crossdevicereduce", true, 2},
     {"all_gather", "allgather", true, 1},
     {"reduce_scatter", "reducescatter", true, 1},
     {"all_to_all", "alltoall", true, 1},

@@ -87,7 +87,7 @@ constexpr auto kNames = std::to_array<NameRule>({
     {Kind::compute, "*msccl*", Kind::comm},
     {Kind::compute, "*oneccl*", Kind::comm},
     {Kind::compute, "*xccl*", Kind::comm},
-    {Kind::compute, "*cross_device_reduce*", Kind::comm},
+    {Kind::compute, "*cross_device_reduce*", Kind::comm, Role::custom_all_reduce},
     {Kind::compute, "*allreduce*", Kind::comm},
     {Kind::compute, "*_shot_all_reduce*", Kind::comm},
     {Kind::compute, "*multimem_all_*", Kind::comm},

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "formats/dialect/interpret.h"
+#include "formats/dialect/meanings.h"
 #include "formats/dialect/vocabulary.h"
 #include "formats/json/tokens.h"
 #include "model/error.h"
@@ -160,6 +160,14 @@ class CapturedGraphs {
 
 }  // namespace
 
+bool lacks_replayed_ops(const Trace& trace) {
+  return std::ranges::any_of(trace.events().dictionary.types(), [&](const EventType& type) {
+    const ArgLayout& layout = trace.semantics().arg_sets[type.arg_set];
+    return is_work(trace.semantics().labels[type.label].kind) && layout.has(Detail::captured_op) &&
+           !layout.has(Field::replayed_op);
+  });
+}
+
 RawTrace with_stated_captures(const Trace& trace) {
   CapturedOps captured;
   for (const Work& work : trace.work()) {
@@ -181,7 +189,7 @@ void use_captures(Sources& replays, const Sources& captures, Progress& progress)
   const Job job = hold(captures, progress);
   for (const Rank& rank : job.ranks) graphs->add(*rank.trace);
   if (graphs->empty()) throw Error("{} has no graph capture in it", job.ranks.front().source);
-  replays.change([graphs](const Trace& trace) { return interpret(graphs->apply(trace)); });
+  replays.change([graphs](const Trace& trace) { return with_meanings(graphs->apply(trace)); });
 }
 
 }  // namespace opscope

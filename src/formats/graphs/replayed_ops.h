@@ -6,6 +6,8 @@
 
 namespace opscope {
 
+/// Whether any work names the operator that captured it, and that operator has no event yet.
+bool lacks_replayed_ops(const Trace& trace);
 // Work that a graph replays has no operator of its own. These give it one that stands for the operator under
 // which it was captured: an event of no length inside the graph's launch, with the same name and shapes.
 

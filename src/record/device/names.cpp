@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <memory>
 
-#include "formats/dialect/interpret.h"
+#include "formats/dialect/meanings.h"
 #include "formats/dialect/vocabulary.h"
 
 namespace opscope::record {

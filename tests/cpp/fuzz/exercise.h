@@ -9,7 +9,7 @@
 #include "analysis/calls/key_averages.h"
 #include "analysis/registry.h"
 #include "formats/chrome/writer.h"
-#include "formats/dialect/interpret.h"
+#include "formats/interpret.h"
 #include "formats/native/writer.h"
 #include "formats/perfetto/writer.h"
 #include "formats/read.h"

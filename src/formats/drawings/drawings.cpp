@@ -1,4 +1,4 @@
-#include "formats/dialect/drawings.h"
+#include "formats/drawings/drawings.h"
 
 #include <map>
 

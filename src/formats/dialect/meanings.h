@@ -7,11 +7,8 @@
 namespace opscope {
 
 /// Gives each event its kind and role from the dialect tables, and links the events into a trace.
-std::shared_ptr<Trace> interpret(RawTrace raw);
+std::shared_ptr<Trace> with_meanings(RawTrace raw);
 
 Meaning meaning_of(const Label& label);
-
-/// The Unix time from which the events count.
-Nanos base_time(const RawTrace& raw);
 
 }  // namespace opscope

@@ -1,4 +1,4 @@
-#include "formats/dialect/interpret.h"
+#include "formats/dialect/meanings.h"
 
 #include <simdjson.h>
 #include <tbb/parallel_for.h>
@@ -6,10 +6,8 @@
 #include <algorithm>
 
 #include "formats/dialect/devices.h"
-#include "formats/dialect/drawings.h"
 #include "formats/dialect/operators.h"
 #include "formats/dialect/tables.h"
-#include "formats/graphs/replayed_ops.h"
 #include "formats/json/tokens.h"
 #include "model/text.h"
 
@@ -99,15 +97,6 @@ DeviceModel model_of(std::string_view name) {
           name.starts_with("Intel") ? DeviceType::xpu : DeviceType::cuda};
 }
 
-/// Whether any work names the operator that captured it, and that operator has no event yet.
-bool lacks_replayed_ops(const Trace& trace) {
-  return std::ranges::any_of(trace.events().dictionary.types(), [&](const EventType& type) {
-    const ArgLayout& layout = trace.semantics().arg_sets[type.arg_set];
-    return is_work(trace.semantics().labels[type.label].kind) && layout.has(Detail::captured_op) &&
-           !layout.has(Field::replayed_op);
-  });
-}
-
 /// The rows of the dialect's tables that have a key. Of two rows for one thing, the earlier counts.
 struct KeyRows {
   const dialect::ArgKey* field = nullptr;
@@ -162,7 +151,7 @@ std::optional<std::int64_t> integer_at(const simdjson::simdjson_result<simdjson:
 void read_metadata(const RawTrace& raw, Semantics& semantics) {
   simdjson::dom::parser parser;
   const auto parse = [&](std::string_view key) { return parser.parse(std::string(raw.find_metadata(key))); };
-  semantics.base_time = base_time(raw);
+  semantics.base_time = json::loose_integer(raw.find_metadata(vocabulary::kBaseTime)).value_or(0);
   semantics.rank = integer_at(parse(vocabulary::kDistributedInfo)["rank"]);
   semantics.world_size = integer_at(parse(vocabulary::kDistributedInfo)["world_size"]);
   simdjson::dom::array devices;
@@ -173,27 +162,6 @@ void read_metadata(const RawTrace& raw, Semantics& semantics) {
     if (id && device["name"].get(name) == simdjson::SUCCESS)
       semantics.device_models.try_emplace(*id, model_of(name));
   }
-}
-
-std::shared_ptr<Trace> linked(RawTrace raw) {
-  const Dictionary& dictionary = raw.events.dictionary;
-  Semantics semantics;
-  semantics.labels.extend(dictionary.labels.size());
-  semantics.arg_sets.extend(dictionary.arg_sets.size());
-  const auto fill = []<class Value, class Id>(Column<Value, Id>& column, const auto& value_of) {
-    constexpr std::size_t kWorthAThread = 512;
-    tbb::parallel_for(tbb::blocked_range<std::size_t>(0, column.size(), kWorthAThread),
-                      [&](const auto& range) {
-                        for (std::size_t at = range.begin(); at < range.end(); ++at)
-                          column[static_cast<Id>(at)] = value_of(static_cast<Id>(at));
-                      });
-  };
-  fill(semantics.labels, [&](LabelId id) { return meaning_of(dictionary[id]); });
-  fill(semantics.arg_sets, [&](ArgSetId id) { return layout_of(dictionary.arg_sets[id]); });
-  for (std::string_view names : dialect::kSynonyms)
-    semantics.synonyms.push_back(std::string(kAten).append(take_item(names, ' ')));
-  read_metadata(raw, semantics);
-  return std::make_shared<Trace>(std::move(raw), std::move(semantics));
 }
 
 }  // namespace
@@ -218,19 +186,25 @@ Meaning meaning_of(const Label& label) {
   return meaning;
 }
 
-Nanos base_time(const RawTrace& raw) {
-  return json::loose_integer(raw.find_metadata(vocabulary::kBaseTime)).value_or(0);
-}
-
-std::shared_ptr<Trace> interpret(RawTrace raw) {
-  std::shared_ptr<Trace> trace = linked(std::move(raw));
-  if (lacks_replayed_ops(*trace)) trace = linked(with_stated_captures(*trace));
-  const Events drawn = missing_drawings(*trace);
-  if (drawn.size() == 0) return trace;
-  RawTrace whole = std::move(*trace).release();
-  trace.reset();
-  EventCopier(drawn, whole.events).copy_all();
-  return linked(std::move(whole));
+std::shared_ptr<Trace> with_meanings(RawTrace raw) {
+  const Dictionary& dictionary = raw.events.dictionary;
+  Semantics semantics;
+  semantics.labels.extend(dictionary.labels.size());
+  semantics.arg_sets.extend(dictionary.arg_sets.size());
+  const auto fill = []<class Value, class Id>(Column<Value, Id>& column, const auto& value_of) {
+    constexpr std::size_t kWorthAThread = 512;
+    tbb::parallel_for(tbb::blocked_range<std::size_t>(0, column.size(), kWorthAThread),
+                      [&](const auto& range) {
+                        for (std::size_t at = range.begin(); at < range.end(); ++at)
+                          column[static_cast<Id>(at)] = value_of(static_cast<Id>(at));
+                      });
+  };
+  fill(semantics.labels, [&](LabelId id) { return meaning_of(dictionary[id]); });
+  fill(semantics.arg_sets, [&](ArgSetId id) { return layout_of(dictionary.arg_sets[id]); });
+  for (std::string_view names : dialect::kSynonyms)
+    semantics.synonyms.push_back(std::string(kAten).append(take_item(names, ' ')));
+  read_metadata(raw, semantics);
+  return std::make_shared<Trace>(std::move(raw), std::move(semantics));
 }
 
 }  // namespace opscope
