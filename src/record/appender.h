@@ -40,12 +40,12 @@ class Appender {
     return append_with(header_of_text(type, text.size()),
                        [&](Word* at) { text.copy(reinterpret_cast<char*>(at), text.size()); });
   }
-  /// For a few bytes that may be read to the end of their last word, which saves a call to memcpy.
-  void append_padded(RecordType type, const char* bytes, std::size_t size) {
-    append_with(header_of_text(type, size), [&](Word* at) {
-      for (std::size_t done = 0; done < size; done += sizeof(Word))
-        std::memcpy(at++, bytes + done, sizeof(Word));
-    });
+  /// `write(first)` puts up to `most` bytes in place and returns their end. It must append nothing itself.
+  template <class Write>
+  [[gnu::always_inline]] void append_written(RecordType type, std::size_t most, const Write& write) {
+    if (!has_room(header_of_text(type, most))) return;
+    char* first = reinterpret_cast<char*>(at_ + 1);
+    publish(header_of_text(type, static_cast<std::size_t>(write(first) - first)));
   }
 
   /// `sequence` is negative outside autograd.
@@ -123,21 +123,27 @@ class Appender {
     return {type, 0, static_cast<std::uint16_t>(words), static_cast<std::uint32_t>(size)};
   }
 
-  template <class Fill>
-  [[gnu::always_inline]] bool append_with(const Header& header, const Fill& fill) {
+  [[gnu::always_inline]] bool has_room(const Header& header) {
     const std::size_t words = 1U + header.words;
-    if (words > static_cast<std::size_t>(limit_ - at_)) [[unlikely]] {
-      if (!find_room(words)) return false;
-    }
+    if (words <= static_cast<std::size_t>(limit_ - at_)) [[likely]]
+      return true;
+    return find_room(words);
+  }
+  /// The record's other words are in place.
+  [[gnu::always_inline]] void publish(const Header& header) {
     Word* at = at_;
     Chunk& chunk = *writing_;
-    at_ = at + words;
     *at = std::bit_cast<Word>(header);
-    fill(at + 1);
+    at_ = at += 1U + header.words;
     // The collector's core had these lines last. Without this, the program's next lock waits for them.
     __builtin_prefetch(std::bit_cast<const void*>(std::bit_cast<std::uintptr_t>(at) + kPrefetchBytes), 1);
-    chunk.published.store(static_cast<std::size_t>(at + words - chunk.words.data()),
-                          std::memory_order_release);
+    chunk.published.store(static_cast<std::size_t>(at - chunk.words.data()), std::memory_order_release);
+  }
+  template <class Fill>
+  [[gnu::always_inline]] bool append_with(const Header& header, const Fill& fill) {
+    if (!has_room(header)) return false;
+    fill(at_ + 1);
+    publish(header);
     return true;
   }
 

@@ -10,7 +10,7 @@ void AutogradLinks::forward(const Place& place) {
   constexpr Place kEmpty{0, -1, 0, 0};
   std::vector<Place>& ring = forwards_[place.forward_thread];
   const auto slot = [](std::vector<Place>& in, const Place& of) -> Place& {
-    return in[index_of(of.sequence) % in.size()];
+    return in[index_of(of.sequence) & (in.size() - 1)];
   };
   if (ring.empty()) ring.assign(kFewest, kEmpty);
   const std::int64_t unclaimed = slot(ring, place).sequence;
@@ -31,7 +31,7 @@ void AutogradLinks::draw(std::string_view process, Events& events) {
   for (const Place& backward : backwards_) {
     const auto ring = forwards_.find(backward.forward_thread);
     if (ring == forwards_.end()) continue;
-    Place& forward = ring->second[index_of(backward.sequence) % ring->second.size()];
+    Place& forward = ring->second[index_of(backward.sequence) & (ring->second.size() - 1)];
     if (forward.sequence != backward.sequence) continue;
     args.clear();
     args.integer("id", ++arrows_, true);

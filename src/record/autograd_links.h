@@ -26,7 +26,8 @@ class AutogradLinks {
   void draw(std::string_view process, Events& events);
 
  private:
-  /// Each thread's latest operators, by sequence number. Those that no backward claims are overwritten.
+  /// Each thread's latest operators, by sequence number, in a ring whose size is a power of two. Those that
+  /// no backward claims are overwritten.
   absl::flat_hash_map<std::uint64_t, std::vector<Place>> forwards_;
   std::vector<Place> backwards_;
   std::int64_t arrows_ = 0;

@@ -53,7 +53,13 @@ struct Switchboard {
 
   template <class Write>
   [[gnu::always_inline]] void for_each_buffer(unsigned what, const Write& write) const {
-    for (unsigned left = wanted(what); left != 0;) {
+    unsigned left = wanted(what);
+    // There is nearly always one session, and a slot that is known at once saves waiting for three loads.
+    if ((left & wants::of_slot(0)) != 0) [[likely]] {
+      if (Appender* buffer = buffer_in(0)) write(*buffer);
+      left &= ~wants::of_slot(0);
+    }
+    while (left != 0) {
       const unsigned slot = static_cast<unsigned>(std::countr_zero(left)) % kSlots;
       left &= ~wants::of_slot(slot);
       if (Appender* buffer = buffer_in(slot)) write(*buffer);

@@ -207,6 +207,17 @@ def test_a_pipelines_messages_and_bubbles(kernel):
     assert micros(job.overlap(), "bubble_ns", by="rank") == {0: 50, 1: 440}
 
 
+def test_a_frameworks_own_all_reduce_is_one():
+    os.mkdir("job")
+    for rank, start in enumerate((10, 40)):
+        paper = Paper(distributedInfo={"rank": rank, "world_size": 2})
+        paper.kernel("void vllm::cross_device_reduce_1stage<float, 2>()", 0, start, 50).save(
+            f"job/{rank}.json"
+        )
+    (row,) = opscope.load("job").collectives()
+    assert [row[key] for key in ("name", "last_rank", "wait_ns")] == ["all_reduce", 1, 30_000]
+
+
 def test_sizes_and_bandwidths_of_real_collectives():
     broadcast, _, all_reduce, *_ = opscope.load(shared("nvidia-nccl")).collectives()
     # 53,120 floats in 30.975 µs; and with two ranks an all-reduce's bus rate is its algorithm's.

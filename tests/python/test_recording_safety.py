@@ -53,6 +53,24 @@ def test_unusual_inputs():
     assert read_json("t.json")["traceEvents"]
 
 
+def test_a_subclass_is_not_asked_for_its_sizes():
+    asked = []
+
+    class Wrapper(torch.Tensor):
+        @classmethod
+        def __torch_dispatch__(cls, function, types, args=(), kwargs=None):
+            asked.append(str(function))
+            return torch.ones(2, 3)
+
+    wrapped = torch.Tensor._make_wrapper_subclass(
+        Wrapper, (2, 3), dispatch_sizes_strides_policy="sizes", dispatch_layout=True
+    )
+    with opscope.profile(record_shapes=True) as prof:
+        torch.ops.aten.neg.default(wrapped)
+    assert asked == ["aten.neg.default"]
+    assert [event.input_shapes for event in prof.events() if event.name == "aten::neg"] == [[[2, 3]]]
+
+
 def test_an_exception_passes_through_and_what_ran_is_kept():
     prof = opscope.profile(**EVERYTHING)
     with (

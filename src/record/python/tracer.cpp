@@ -130,7 +130,7 @@ template <class Deliver>
 [[gnu::flatten]] int on_event(PyObject* /*unused*/, PyFrameObject* frame, int event,
                               PyObject* function) noexcept try {
   if (names == nullptr) return 0;
-  if (event == PyTrace_C_CALL && PyCFunction_Check(function)) {
+  if (event == PyTrace_C_CALL && PyCFunction_Check(function)) [[likely]] {
     switchboard.for_each_buffer(wants::kPythonFrames, [&](Appender& buffer) {
       buffer.begin_call(flag::kPython, names->id_of_builtin(function, buffer), builtin_token_of(frame));
     });

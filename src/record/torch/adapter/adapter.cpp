@@ -7,11 +7,9 @@
 #include <torch/csrc/profiler/orchestration/observer.h>
 #include <torch/csrc/profiler/util.h>
 
-#include <algorithm>
 #include <array>
 #include <bit>
 #include <string>
-#include <string_view>
 #include <utility>
 
 #include "record/torch/interface.h"
@@ -43,18 +41,22 @@ char* put_tag(char* at, OpscopeInputTag tag, std::size_t count = 0) {
 
 char* put_tensor(char* at, const char* limit, const at::Tensor& tensor) {
   const c10::TensorImpl* impl = tensor.unsafeGetTensorImpl();
-  // Asking such tensors for plain sizes throws, or runs Python.
+  // Asking such tensors for plain sizes throws.
   if (!tensor.defined() || impl->is_nested() || impl->has_symbolic_sizes_strides())
     return put_tag(at, kOpscopeOther);
-  const c10::IntArrayRef sizes = impl->sizes();
+  // A subclass may run Python, and so operators, to give its sizes or layout. These are what it was made
+  // with.
+  const bool is_subclass = impl->is_python_dispatch();
+  const c10::IntArrayRef sizes = is_subclass ? impl->sizes_default() : impl->sizes();
   if (2 * sizes.size() * kLongestVarint > static_cast<std::size_t>(limit - at))
     return put_tag(at, kOpscopeOther);
-  const bool is_strided = impl->layout() == at::kStrided;
+  const bool is_strided = !impl->key_set().has_any(c10::sparse_ks | c10::sparse_csr_ks | c10::mkldnn_ks);
   at = put_tag(at, is_strided ? kOpscopeTensor : kOpscopeUnstridedTensor, sizes.size());
-  at = put(at, static_cast<int>(tensor.scalar_type()));
+  at = put(at, static_cast<int>(impl->dtype().toScalarType()));
   for (const std::int64_t size : sizes) at = put(at, size);
   if (!is_strided) return at;
-  for (const std::int64_t stride : impl->strides()) at = put(at, stride);
+  for (const std::int64_t stride : is_subclass ? impl->strides_default() : impl->strides())
+    at = put(at, stride);
   return at;
 }
 
@@ -89,9 +91,10 @@ char* put_tensor(char* at, const char* limit, const at::Tensor& tensor) {
                                      : put_inputs(put_tag(at, tag, items.size()), limit, items);
 }
 
-bool is_aten(const char* name) {
+[[gnu::always_inline]] inline bool is_aten(const char* name) {
   // Quicker than a call to strncmp.
-  return std::ranges::all_of(std::string_view("aten::"), [&](char letter) { return *name++ == letter; });
+  return name[0] == 'a' && name[1] == 't' && name[2] == 'e' && name[3] == 'n' && name[4] == ':' &&
+         name[5] == ':';
 }
 
 /// The dispatcher's schemas for PyTorch's own operators are never removed.
@@ -99,7 +102,7 @@ bool has_permanent_name(const at::RecordFunction& call) {
   return is_aten(call.name()) && call.operator_name().has_value();
 }
 
-[[gnu::noinline]] void add_keyword_inputs(unsigned slot, const at::RecordFunction& call) {
+void add_keyword_inputs(unsigned slot, const at::RecordFunction& call) {
   for (const auto& [key, value] : call.kwinputs()) {
     const auto add = [&](const std::string& text) {
       core.add_detail(slot, key.c_str(), text.c_str(), !value.isString());
@@ -111,35 +114,38 @@ bool has_permanent_name(const at::RecordFunction& call) {
   }
 }
 
-[[gnu::noinline]] void add_flops(unsigned slot, const at::RecordFunction& call, const char* name) {
+void add_flops(unsigned slot, const at::RecordFunction& call) {
   const auto sizes = profiler::saveExtraArgs(call);
-  const std::uint64_t flops = sizes.empty() ? 0 : profiler::computeFlops(name, sizes);
+  const std::uint64_t flops = sizes.empty() ? 0 : profiler::computeFlops(call.name(), sizes);
   if (flops > 0) core.add_detail(slot, "Flops", std::to_string(flops).c_str(), true);
 }
 
-[[gnu::noinline]] void add_collective(unsigned slot, const at::RecordFunction& call) {
+void add_collective(unsigned slot, const at::RecordFunction& call) {
   for (const auto& [key, json] : profiler::saveNcclMeta(call))
     core.add_detail(slot, key.c_str(), json.c_str(), true);
 }
 
-[[gnu::flatten]] void add_inputs(unsigned slot, const at::RecordFunction& call, const char* name,
-                                 bool with_flops) {
-  // Not straight into the buffer: a tensor subclass may run Python, and so operators, to give its sizes.
-  std::array<char, 8192> bytes;
-  const char* end = put_inputs(bytes.data(), bytes.data() + bytes.size() - 4 * kLongestVarint, call.inputs());
-  if (Appender* buffer = core.switchboard->buffer_in(slot))
-    buffer->append_padded(RecordType::inputs, bytes.data(), static_cast<std::size_t>(end - bytes.data()));
-  // Only calls that bypass the dispatcher, such as compiled kernels, have keyword inputs.
-  if (!is_aten(name)) return add_keyword_inputs(slot, call);
-  if (with_flops) add_flops(slot, call, name);
+[[gnu::cold]] void add_failure(unsigned slot, const std::exception& error) {
+  core.add_detail(slot, "Inputs not recorded", error.what(), false);
 }
 
-[[gnu::noinline]] void describe(unsigned slot, unsigned options, const at::RecordFunction& call,
-                                const char* name) try {
-  if (options != 0) add_inputs(slot, call, name, (options & kOpscopeFlops) != 0);
-  if (call.isNcclMeta()) add_collective(slot, call);
+[[gnu::flatten]] void add_inputs(Appender& buffer, unsigned slot, const at::RecordFunction& call) try {
+  constexpr std::size_t kMostBytes = 8192;
+  buffer.append_written(RecordType::inputs, kMostBytes, [&](char* first) {
+    return put_inputs(first, first + kMostBytes - 3 * kLongestVarint, call.inputs());
+  });
 } catch (const std::exception& error) {
-  core.add_detail(slot, "Inputs not recorded", error.what(), false);
+  add_failure(slot, error);
+}
+
+[[gnu::noinline]] void add_details(unsigned slot, unsigned options, const at::RecordFunction& call) try {
+  if (call.isNcclMeta()) add_collective(slot, call);
+  if (options == 0) return;
+  // Only calls that bypass the dispatcher, such as compiled kernels, have keyword inputs.
+  if (!is_aten(call.name())) return add_keyword_inputs(slot, call);
+  if ((options & kOpscopeFlops) != 0) add_flops(slot, call);
+} catch (const std::exception& error) {
+  add_failure(slot, error);
 }
 
 std::uint8_t flags_of(const at::RecordFunction& call) {
@@ -152,11 +158,16 @@ std::uint8_t flags_of(const at::RecordFunction& call) {
 // These are inlined into the callbacks: a call from one library to another costs as much as the rest.
 
 [[gnu::always_inline]] inline void begin(unsigned slot, unsigned options, const at::RecordFunction& call) {
-  if (core.switchboard->wanted(wants::kCalls & wants::of_slot(slot)) == 0) return;
-  const char* name = call.name();
-  if (options != 0 || call.isNcclMeta()) describe(slot, options, call, name);
-  Appender* buffer = core.switchboard->buffer_in(slot);
+  Appender* buffer = core.switchboard->buffer_wanting(slot, wants::kCalls);
   if (buffer == nullptr) return;
+  const char* name = call.name();
+  if (options != 0) add_inputs(*buffer, slot, call);
+  if (call.isNcclMeta() || (options & kOpscopeFlops) != 0 || (options != 0 && !is_aten(name))) [[unlikely]] {
+    add_details(slot, options, call);
+    // PyTorch's helpers may have run Python, during which anything can happen.
+    buffer = core.switchboard->buffer_in(slot);
+    if (buffer == nullptr) return;
+  }
   const std::uint32_t id = buffer->name_id(name, [&call] { return has_permanent_name(call); });
   const std::uint8_t flags = flags_of(call);
   buffer->begin_call(flags, id, token_at(&call), call.seqNr(),
