@@ -1,6 +1,7 @@
 #include "formats/chrome/writer.h"
 
 #include <fmt/format.h>
+#include <tbb/parallel_pipeline.h>
 
 #include <vector>
 
@@ -64,27 +65,38 @@ class EventWriter {
     }
   }
 
-  void append(std::string& out, EventId id) {
+  std::string block(std::size_t first, std::size_t last) const {
+    std::string out;
+    std::string inner;
+    for (std::size_t at = first; at < last; ++at) {
+      out += at == 0 ? "\n" : ",\n";
+      append(out, inner, static_cast<EventId>(at));
+    }
+    return out;
+  }
+
+ private:
+  void append(std::string& out, std::string& inner, EventId id) const {
     out += labels_[index_of(events_.type_of(id).label)];
     out += tracks_[index_of(events_.type_of(id).track)];
     append_time(out, "\"ts\":", events_.start[id]);
     append_time(out, "\"dur\":", events_.duration[id]);
 
-    inner_.clear();
+    inner.clear();
     // HTA and the TensorBoard plugin take work without a stream for host events.
     bool lacks_stream = is_work(trace_.meaning(id).kind);
     bool wants_args = events_.duration[id] != kNoTime;
     events_.for_each_arg(id, [&](const Arg& arg) {
-      append_arg(arg.outer ? out : inner_, arg);
+      append_arg(arg.outer ? out : inner, arg);
       if (!arg.outer && arg.key == vocabulary::kStream) lacks_stream = false;
       if (arg.outer && arg.key == "args") wants_args = false;
     });
     if (lacks_stream)
-      append_arg(inner_, {.key = vocabulary::kStream, .json = {}, .integer = trace_.stream(id)});
-    if (!inner_.empty()) {
-      inner_.back() = '}';
+      append_arg(inner, {.key = vocabulary::kStream, .json = {}, .integer = trace_.stream(id)});
+    if (!inner.empty()) {
+      inner.back() = '}';
       out += "\"args\":{";
-      out += inner_;
+      out += inner;
       out += '}';
     } else if (wants_args) {
       out += "\"args\":{}}";
@@ -93,7 +105,6 @@ class EventWriter {
     }
   }
 
- private:
   static void append_time(std::string& out, std::string_view key, Nanos time) {
     if (time == kNoTime) return;
     out += key;
@@ -105,7 +116,6 @@ class EventWriter {
   const Events& events_;
   std::vector<std::string> labels_;
   std::vector<std::string> tracks_;
-  std::string inner_;
 };
 
 }  // namespace
@@ -121,14 +131,26 @@ void write(const Trace& trace, Output& output) {
   }
   if (!raw.notes.empty()) out += fmt::format("\"{}\": {},\n", kNotesKey, notes_as_json(raw.notes));
   out += "\"traceEvents\": [";
-  EventWriter writer(trace);
-  for (const EventId id : raw.events.ids()) {
-    out += id == EventId{0} ? "\n" : ",\n";
-    writer.append(out, id);
-    output.drain(out);
-  }
-  out += "\n]\n}\n";
   output.write(out);
+
+  constexpr std::size_t kBlockEvents = 512;
+  // Writing is serial, and keeps no more than these busy.
+  constexpr std::size_t kBlocksAtOnce = 4;
+  const EventWriter writer(trace);
+  std::size_t next = 0;
+  const auto take = [&](tbb::flow_control& flow) {
+    if (next >= raw.events.size()) flow.stop();
+    return std::exchange(next, next + kBlockEvents);
+  };
+  const auto spell = [&](std::size_t first) {
+    return writer.block(first, std::min(first + kBlockEvents, raw.events.size()));
+  };
+  const auto put = [&](const std::string& block) { output.write(block); };
+  tbb::parallel_pipeline(kBlocksAtOnce,
+                         tbb::make_filter<void, std::size_t>(tbb::filter_mode::serial_in_order, take) &
+                             tbb::make_filter<std::size_t, std::string>(tbb::filter_mode::parallel, spell) &
+                             tbb::make_filter<std::string, void>(tbb::filter_mode::serial_in_order, put));
+  output.write("\n]\n}\n");
 }
 
 }  // namespace opscope::chrome
