@@ -44,9 +44,9 @@ char* put_tensor(char* at, const char* limit, const at::Tensor& tensor) {
   // Asking such tensors for plain sizes throws.
   if (!tensor.defined() || impl->is_nested() || impl->has_symbolic_sizes_strides())
     return put_tag(at, kOpscopeOther);
-  // A subclass may run Python, and so operators, to give its sizes or layout. These are what it was made
-  // with.
-  const bool is_subclass = impl->is_python_dispatch();
+  // A subclass, or a wrapper around one, may run Python and so operators to give its sizes or layout. These
+  // are what it was made with.
+  const bool is_subclass = impl->is_python_dispatch() || impl->key_set().has(c10::DispatchKey::Functionalize);
   const c10::IntArrayRef sizes = is_subclass ? impl->sizes_default() : impl->sizes();
   if (2 * sizes.size() * kLongestVarint > static_cast<std::size_t>(limit - at))
     return put_tag(at, kOpscopeOther);
@@ -104,13 +104,10 @@ bool has_permanent_name(const at::RecordFunction& call) {
 
 void add_keyword_inputs(unsigned slot, const at::RecordFunction& call) {
   for (const auto& [key, value] : call.kwinputs()) {
-    const auto add = [&](const std::string& text) {
-      core.add_detail(slot, key.c_str(), text.c_str(), !value.isString());
-    };
-    if (value.isString()) add(value.toStringRef());
-    if (value.isInt()) add(std::to_string(value.toInt()));
-    if (value.isDouble()) add(std::to_string(value.toDouble()));
-    if (value.isBool()) add(value.toBool() ? "true" : "false");
+    if (value.isString()) core.add_detail(slot, key.c_str(), value.toStringRef().c_str(), false);
+    if (value.isInt()) core.add_detail(slot, key.c_str(), std::to_string(value.toInt()).c_str(), true);
+    if (value.isDouble()) core.add_detail(slot, key.c_str(), std::to_string(value.toDouble()).c_str(), true);
+    if (value.isBool()) core.add_detail(slot, key.c_str(), value.toBool() ? "true" : "false", true);
   }
 }
 
