@@ -250,3 +250,11 @@ def test_a_rank_is_accused_of_what_chance_does_not_explain(ranks, late_steps, ot
         return others_delay * (rank == 1 + step % (ranks - 1))
 
     assert accused(ranks, delay_of) == expected
+
+
+@pytest.mark.parametrize(("loading", "verdict"), [(400, "host-bound"), (200, "compute-bound")])
+def test_operators_in_a_loader_do_not_make_a_run_compute_bound(loading, verdict):
+    paper = Paper().range("enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__", 0, loading)
+    advice = list(paper.op("aten::rand", 0, loading).op("aten::mm", loading, 1000).load().summary()["advice"])
+    assert [row["finding"] for row in advice] == ["data_loader", verdict]
+    assert advice[0]["saving_ns"] == loading * 1000

@@ -10,6 +10,7 @@ namespace opscope {
 
 /// A finding must save this much of the run.
 constexpr double kWorthwhile = 0.05;
+constexpr std::string_view kDataLoader = "data_loader";
 constexpr std::string_view kExposedCommunication = "exposed_communication";
 
 /// One rank's findings, each with what a replay without the fault would save. It builds the graph meanwhile.

@@ -17,7 +17,7 @@ void suspect_data_loader(const Examination& exam, Suspicions& found) {
   for (const CallId call : std::span(loads).subspan(loads.size() > 2 ? 1 : 0))
     later.add(call, exam.length(call));
   if (!exam.is_worth(later.time, 2 * kWorthwhile)) return;
-  found.push_back({"data_loader", exam.without(later), later.example,
+  found.push_back({kDataLoader, exam.without(later), later.example,
                    fmt::format("The run waits for its data loader: {}.", later.amount("call")),
                    "Give the DataLoader more num_workers, with persistent_workers=True, or make each sample "
                    "cheaper to read and transform.",

@@ -79,7 +79,14 @@ Verdict device_verdict(const Table& breakdown, const Table& kernels, const Table
 }
 
 /// With no device, time is either inside operators or in the Python between them.
-Verdict cpu_verdict(const Table& ops, Nanos recorded) {
+Verdict cpu_verdict(const Table& advice, const Table& ops, Nanos recorded) {
+  // A loader's transforms are operators too, but not the model's.
+  for (const std::size_t row : advice.rows()) {
+    if (advice["finding"].text(row) != kDataLoader) continue;
+    if (const double share = advice["share"].real(row); share >= kBinding)
+      return {"host-bound", share, fmt::format("loading data takes {} of its time.", format_share(share)),
+              ""};
+  }
   const Nanos all = std::max(ops["self_cpu_ns"].sum(), recorded);
   const Nanos unmarked = all - ops["self_cpu_ns"].sum();
   Nanos between = unmarked;
@@ -130,7 +137,7 @@ void add_verdict(Table& advice, const Table& breakdown, const Table& kernels, co
                "Record again with the CUDA or XPU activity, and without hardware counters.");
   }
   const Verdict verdict =
-      has_devices ? device_verdict(breakdown, kernels, ops) : cpu_verdict(ops, run["recorded_ns"][0]);
+      has_devices ? device_verdict(breakdown, kernels, ops) : cpu_verdict(advice, ops, run["recorded_ns"][0]);
   add(verdict.finding, verdict.share, fmt::format("The run is {}: {}", verdict.finding, verdict.evidence),
       verdict.action);
 }
