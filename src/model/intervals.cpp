@@ -8,14 +8,18 @@ void Union::add(std::vector<Interval> intervals) {
   intervals.insert(intervals.end(), pieces_.begin(), pieces_.end());
   sort_runs(intervals.begin(), intervals.end(),
             [](const Interval& a, const Interval& b) { return a.start < b.start; });
-  pieces_.clear();
-  for (const Interval& interval : intervals) {
+  // In place: in a large trace, fresh memory costs more than the merging.
+  auto end = intervals.begin();
+  for (const Interval interval : intervals) {
     if (!interval.lasts()) continue;
-    if (pieces_.empty() || interval.start > pieces_.back().end) pieces_.emplace_back();
-    pieces_.back().include(interval);
+    if (end == intervals.begin() || interval.start > std::prev(end)->end) *end++ = interval;
+    std::prev(end)->include(interval);
   }
-  length_before_ = {0};
-  for (const Interval& piece : pieces_) length_before_.push_back(length() + piece.length());
+  intervals.erase(end, intervals.end());
+  pieces_ = std::move(intervals);
+  length_before_.resize(pieces_.size() + 1);
+  for (std::size_t at = 0; at < pieces_.size(); ++at)
+    length_before_[at + 1] = length_before_[at] + pieces_[at].length();
 }
 
 bool Union::contains(Nanos time) const {

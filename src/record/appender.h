@@ -76,9 +76,7 @@ class Appender {
     KeyedName& known = keyed_names_[place_of(key)];
     if (known.key == key && known.epoch == epoch) [[likely]]
       return known.id;
-    const std::uint32_t id = name_id(name());
-    if (id != kNoName) known = {key, epoch, id};
-    return id;
+    return learn_key(known, key, epoch, name);
   }
 
  protected:
@@ -153,6 +151,14 @@ class Appender {
     hint = look_up(name);
     if (hint.id != kNoName && is_permanent()) hint.text = name;
     return hint.id;
+  }
+
+  template <class Name>
+  [[gnu::noinline, gnu::cold]] std::uint32_t learn_key(KeyedName& known, const void* key, std::uint32_t epoch,
+                                                       Name name) {
+    const std::uint32_t id = name_id(name());
+    if (id != kNoName) known = {key, epoch, id};
+    return id;
   }
 
   Word* at_ = nullptr;

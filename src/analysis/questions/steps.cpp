@@ -11,33 +11,36 @@ namespace {
 /// Each moment of a step goes to the first of these that was running.
 enum Layer : std::uint8_t { kKernel, kComm, kCopy, kRuntime, kLoader, kCpu, kLayers };
 
-/// For each layer, the time that it or one before it covers.
-std::array<Union, kLayers> stack_layers(const Scope& scope) {
+/// For each step and layer, the time that this layer or one before it covers.
+std::vector<std::array<Nanos, kLayers>> stack_layers(const Scope& scope) {
   const Trace& trace = scope.trace;
   std::array<std::vector<Interval>, kLayers> layers;
+  // Untouched room costs nothing, and growing would touch fresh memory twice over.
+  for (const Layer layer : {kRuntime, kCpu})
+    layers.at(layer).reserve(trace.calls().size() + trace.work().size());
   for (const Work& work : trace.work()) {
     const Layer layer = work.kind == Kind::compute ? kKernel : work.kind == Kind::comm ? kComm : kCopy;
     if (scope.admits(work)) layers[layer].push_back(trace.interval(work.event));
   }
-  std::vector<Interval> host_collectives;
   for (const CallId id : trace.calls().ids()) {
     const Call& call = trace.calls()[id];
     if (!scope.is_named(call.event)) continue;
     const Role role = trace.role(id);
     const Interval span = trace.interval(id);
     if (role == Role::host_collective) {
-      host_collectives.push_back(span);
+      layers[kComm].push_back(span);
     } else if (role == Role::data_loader || call.kind != Kind::annotation) {
       auto& layer = layers[role == Role::data_loader ? kLoader : call.kind == Kind::api ? kRuntime : kCpu];
       if (layer.empty() || span.start < layer.back().start || span.end > layer.back().end)
         layer.push_back(span);
     }
   }
-  std::array<Union, kLayers> covered;
+  std::vector<std::array<Nanos, kLayers>> covered(trace.steps().size());
+  Union so_far;
   for (std::size_t layer = 0; layer < kLayers; ++layer) {
-    if (layer > 0) covered.at(layer) = covered.at(layer - 1);
-    if (layer == kComm) covered.at(layer).add(host_collectives);
-    covered.at(layer).add(std::move(layers.at(layer)));
+    if (!layers.at(layer).empty()) so_far.add(std::move(layers.at(layer)));
+    for (std::size_t at = 0; at < covered.size(); ++at)
+      covered[at].at(layer) = so_far.length_within(trace.interval(trace.steps()[at].event));
   }
   return covered;
 }
@@ -106,7 +109,7 @@ Tables reduce_steps(const Scope& scope, const Options& /*options*/) {
   for (std::size_t at = 0; at < steps.size(); ++at) {
     const Interval step = trace.interval(steps[at].event);
     if (!scope.has(steps[at])) continue;
-    const auto until = [&](int layer) { return covered.at(index_of(layer)).length_within(step); };
+    const auto until = [&](int layer) { return covered[at].at(index_of(layer)); };
     const auto part = [&](Layer layer) { return until(layer) - until(layer - 1); };
     table.add(steps[at].number, phases[at], step.start - trace.extent().start, step.length(), until(kKernel),
               part(kComm), part(kCopy), part(kRuntime), part(kLoader), part(kCpu),

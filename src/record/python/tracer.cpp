@@ -34,7 +34,7 @@ class Names {
   }
 
   std::uint32_t id_of_code(PyCodeObject* code, Appender& buffer) {
-    return id_of(code, buffer, [&] {
+    return id_of(code, buffer, [this, code] {
       // Held, so that its address cannot come to mean another.
       Py_INCREF(code);
       codes_.emplace_back(code);
@@ -48,7 +48,7 @@ class Names {
 
   std::uint32_t id_of_builtin(PyObject* function, Appender& buffer) {
     return id_of(reinterpret_cast<PyCFunctionObject*>(function)->m_ml, buffer,
-                 [&] { return text_of(Owned<>(PyObject_Repr(function)).get()); });
+                 [function] { return text_of(Owned<>(PyObject_Repr(function)).get()); });
   }
 
   const char* of_module(PyFrameObject* frame) {
@@ -77,11 +77,11 @@ class Names {
 
   template <class Make>
   std::uint32_t id_of(const void* key, Appender& buffer, const Make& make) {
-    return buffer.name_id_by_key(key, epoch_, [&] { return known(key, make); });
+    return buffer.name_id_by_key(key, epoch_, [this, key, make] { return known(key, make); });
   }
 
   template <class Make>
-  [[gnu::noinline]] const char* known(const void* key, const Make& make) {
+  const char* known(const void* key, const Make& make) {
     const auto found = names_.find(key);
     if (found != names_.end()) [[likely]]
       return found->second;
