@@ -181,7 +181,7 @@ class EventParser::Implementation {
   }
 
   [[gnu::always_inline]] bool scalar(ondemand::value& value, std::string_view& raw) const {
-    return token(value, raw) && (raw.starts_with('"') || json::plain_integer(raw) || json::is_literal(raw));
+    return token(value, raw) && (raw.starts_with('"') || json::is_literal(raw));
   }
 
   /// A time that cannot be read is kept as a plain field.

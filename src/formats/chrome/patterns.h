@@ -16,7 +16,7 @@ struct Hole {
   std::string_view token;
 };
 
-/// The texts of events that have been parsed, with holes for their numbers. About 99 in 100 events of a real
+/// The texts of events that have been parsed, with holes for their numbers. About 99 in 100 events of a long
 /// trace fit an earlier one byte for byte, and comparing is several times quicker than parsing.
 class EventPatterns {
  public:

@@ -121,7 +121,9 @@ ArgLayout layout_of(std::string_view set) {
   std::array<const dialect::ArgKey*, index_of(Field::count)> field_rows{};
   std::array<const dialect::DetailKey*, index_of(Detail::count)> detail_rows{};
   const auto wins = [](auto*& best, const auto* row) {
-    return (best == nullptr || row <= best) && (best = row) != nullptr;
+    if (best != nullptr && best < row) return false;
+    best = row;
+    return true;
   };
   std::int32_t slots = 0;
   for_each_arg(set, {}, [&](const Arg& arg) {

@@ -181,7 +181,7 @@ Scan Mender::word() {
   if (*end == '"' || *end == '{') return Scan::broken;
   const std::string_view token = trim_end({text_.begin() + at_, end});
   at_ += token.size();
-  if (plain_integer(token) || is_literal(token)) {
+  if (is_literal(token)) {
     out_ += token;
     return Scan::complete;
   }

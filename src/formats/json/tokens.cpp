@@ -88,7 +88,9 @@ std::optional<std::int64_t> loose_integer(std::string_view token) {
 }
 
 bool is_literal(std::string_view token) {
-  return parse_decimal(token) || token == "true" || token == "false" || token == "null";
+  // Most are plain integers, which are the quickest to tell.
+  return plain_integer(token) || parse_decimal(token) || token == "true" || token == "false" ||
+         token == "null";
 }
 
 Nanos parse_microseconds(std::string_view token) {
